@@ -1,0 +1,1 @@
+nodist_libthriftidl_a_SOURCES =

@@ -1,0 +1,1 @@
+nodist_libprotoidl_a_SOURCES =
