@@ -1,0 +1,10 @@
+noinst_PROGRAMS += tests/bench/load
+tests_bench_load_SOURCES = \
+	tests/bench/calls.c \
+	tests/bench/data.c \
+	tests/bench/link.c tests/bench/link.h \
+	tests/bench/load.c \
+	tests/bench/replies.c \
+	tests/bench/wire.c tests/bench/wire.h \
+	tests/bench/workload.h
+tests_bench_load_LDADD = $(HTTP_LIBS) $(OPENSSL_LIBS) $(GLIB_LIBS)

@@ -1,0 +1,242 @@
+/* A load generator for HBase's Thrift gateways, lean enough to share two cores with one and HBase.
+ *
+ * Each client has one call in progress. Once all have connected and had a first reply, it prints
+ * "ready"; at the end, one line of JSON. tools/bench reads the servers' CPU clocks at both. */
+#include "tests/bench/link.h"
+#include "tests/bench/workload.h"
+
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+
+#define SILENCE_LIMIT_MS 70000
+#define MAX_MIX 16
+
+/* Latencies are kept to 7 significant bits, which is within 1.6%. */
+#define PRECISION_BITS 7
+#define BUCKETS (64 << PRECISION_BITS)
+
+typedef struct
+{
+  Link *link;
+  Caller caller;
+  gint64 sent_us;
+} Client;
+
+typedef struct
+{
+  int epoll;
+  CallWriter mix[MAX_MIX];
+  guint mix_size;
+  guint in_progress;
+
+  gint64 calls_left;
+  gint64 deadline_us;
+
+  guint64 calls;
+  guint64 rows;
+  guint64 latencies[BUCKETS];
+} Run;
+
+static void
+record_latency (Run *run, gulong us)
+{
+  guint shift = MAX (g_bit_storage (us), PRECISION_BITS) - PRECISION_BITS;
+
+  run->latencies[shift << PRECISION_BITS | us >> shift]++;
+}
+
+static guint64
+percentile_us (const Run *run, guint percent)
+{
+  guint bucket = 0;
+
+  for (guint64 seen = run->latencies[0]; seen * 100 < run->calls * percent;)
+    seen += run->latencies[++bucket];
+  return (guint64)(bucket % (1 << PRECISION_BITS)) << (bucket >> PRECISION_BITS);
+}
+
+static void
+start_call (Run *run, Client *client, CallWriter write)
+{
+  Writer writer = link_begin (client->link);
+
+  write (&client->caller, &writer);
+  client->sent_us = g_get_monotonic_time ();
+  link_send (client->link);
+  run->in_progress++;
+}
+
+static void
+start_next_call (Run *run, Client *client, gint64 now_us)
+{
+  if (run->calls_left > 0 && now_us < run->deadline_us)
+    {
+      run->calls_left--;
+      start_call (run, client, run->mix[random_below (run->mix_size)]);
+    }
+}
+
+static void
+on_socket_ready (Run *run, Client *client)
+{
+  Reader reply;
+
+  if (!link_advance (client->link, &reply) || !check_reply (&client->caller, &reply))
+    return;
+
+  gint64 now_us = g_get_monotonic_time ();
+  run->in_progress--;
+  run->calls++;
+  run->rows += client->caller.row_count;
+  record_latency (run, (gulong)(now_us - client->sent_us));
+  start_next_call (run, client, now_us);
+}
+
+static void
+finish_calls (Run *run)
+{
+  struct epoll_event events[256];
+
+  while (run->in_progress > 0)
+    {
+      int count = epoll_wait (run->epoll, events, G_N_ELEMENTS (events), SILENCE_LIMIT_MS);
+      if (count == 0)
+        errx (EXIT_FAILURE, "no reply for %d ms", SILENCE_LIMIT_MS);
+      for (int i = 0; i < count; i++)
+        on_socket_ready (run, events[i].data.ptr);
+    }
+}
+
+/* One by one, since the Java gateway's listen queue is short. */
+static Client *
+connect_clients (Run *run, const LinkOptions *options)
+{
+  Client *clients = g_new0 (Client, (gsize)workload.clients);
+
+  for (int i = 0; i < workload.clients; i++)
+    {
+      clients[i].link = link_new (options, run->epoll, &clients[i]);
+      clients[i].caller.index = (guint)i;
+      clients[i].caller.rows = g_new (guint, (gsize)workload.rows);
+      start_call (run, &clients[i], run->mix[0]);
+      finish_calls (run);
+    }
+  return clients;
+}
+
+static void
+measure (Run *run, Client *clients, double seconds, gint64 calls)
+{
+  puts ("ready");
+  fflush (stdout);
+
+  gint64 start_us = g_get_monotonic_time ();
+  run->calls = run->rows = 0;
+  memset (run->latencies, 0, sizeof run->latencies);
+  run->calls_left = calls;
+  run->deadline_us = start_us + (gint64)(seconds * G_USEC_PER_SEC);
+  for (int i = 0; i < workload.clients; i++)
+    start_next_call (run, &clients[i], start_us);
+  finish_calls (run);
+
+  printf ("{\"calls\": %" G_GUINT64_FORMAT ", \"rows\": %" G_GUINT64_FORMAT ", \"seconds\": %f, "
+          "\"p50_us\": %" G_GUINT64_FORMAT ", \"p99_us\": %" G_GUINT64_FORMAT "}\n",
+          run->calls, run->rows, (double)(g_get_monotonic_time () - start_us) / G_USEC_PER_SEC,
+          percentile_us (run, 50), percentile_us (run, 99));
+  fflush (stdout);
+}
+
+static void
+disconnect_clients (Run *run, Client *clients)
+{
+  for (int i = 0; i < workload.clients; i++)
+    {
+      if (clients[i].caller.scanner_state != SCANNER_CLOSED)
+        start_call (run, &clients[i], write_scanner_close);
+      finish_calls (run);
+      link_free (clients[i].link);
+      g_free (clients[i].caller.rows);
+    }
+  g_free (clients);
+}
+
+static void
+parse_mix (Run *run, const char *text)
+{
+  g_auto (GStrv) names = g_strsplit (text, ",", MAX_MIX);
+
+  do
+    {
+      const char *name = names[run->mix_size];
+      if (name == NULL || (run->mix[run->mix_size] = find_call (name)) == NULL)
+        errx (EXIT_FAILURE, "--call: Thrift%d has no such call in '%s'", workload.api, text);
+    }
+  while (names[++run->mix_size] != NULL);
+}
+
+static void
+require_range (const char *option, int value, int min, int max)
+{
+  if (value < min || value > max)
+    errx (EXIT_FAILURE, "--%s must be from %d to %d", option, min, max);
+}
+
+int
+main (int argc, char **argv)
+{
+  static Run run;
+  LinkOptions link = { .port = 9090 };
+  g_autofree char *mix = NULL;
+  double seconds = 5;
+  gint64 calls = G_MAXINT64;
+  const GOptionEntry entries[] = {
+    { "port", 0, 0, G_OPTION_ARG_INT, &link.port, "The gateway's port on 127.0.0.1", "N" },
+    { "api", 0, 0, G_OPTION_ARG_INT, &workload.api, "Thrift1 or Thrift2", "1|2" },
+    { "compact", 0, 0, G_OPTION_ARG_NONE, &link.compact, "Use the compact protocol", NULL },
+    { "framed", 0, 0, G_OPTION_ARG_NONE, &link.framed, "Frame each message", NULL },
+    { "http", 0, 0, G_OPTION_ARG_NONE, &link.http, "POST each message", NULL },
+    { "tls", 0, 0, G_OPTION_ARG_NONE, &link.tls, "Use TLS", NULL },
+    { "table", 0, 0, G_OPTION_ARG_STRING, &workload.table, "A table with the family f", "NAME" },
+    { "call", 0, 0, G_OPTION_ARG_STRING, &mix,
+      "One of these at random: get, get-many, put, put-many, fill, page, scan, search, increment, "
+      "check-and-put, describe, table-exists",
+      "CALL,..." },
+    { "filter", 0, 0, G_OPTION_ARG_STRING, &workload.filter,
+      "For Thrift2 gets and scans; it must leave --cells cells of each row", "TEXT" },
+    { "clients", 0, 0, G_OPTION_ARG_INT, &workload.clients, "Connections", "N" },
+    { "keys", 0, 0, G_OPTION_ARG_INT, &workload.keys, "Rows in the table", "N" },
+    { "rows", 0, 0, G_OPTION_ARG_INT, &workload.rows, "Rows in a batch or page", "N" },
+    { "cells", 0, 0, G_OPTION_ARG_INT, &workload.cells, "Cells in a row", "N" },
+    { "value-bytes", 0, 0, G_OPTION_ARG_INT, &workload.value_bytes, "Bytes in a value", "N" },
+    { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &seconds, "Stop after this long", "S" },
+    { "calls", 0, 0, G_OPTION_ARG_INT64, &calls, "Stop sooner, after this many calls", "N" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GOptionContext) context = g_option_context_new ("--table NAME --call CALL");
+  g_autoptr (GError) error = NULL;
+
+  g_option_context_add_main_entries (context, entries, NULL);
+  if (!g_option_context_parse (context, &argc, &argv, &error))
+    errx (EXIT_FAILURE, "%s", error->message);
+  if (workload.table == NULL || mix == NULL)
+    errx (EXIT_FAILURE, "--table and --call are required");
+  require_range ("api", workload.api, 1, 2);
+  require_range ("clients", workload.clients, 1, G_MAXUINT16);
+  require_range ("keys", workload.keys, strstr (mix, "increment") ? workload.clients : 1,
+                 100000000);
+  require_range ("rows", workload.rows, 1, MAX_ROWS_PER_CALL);
+  require_range ("cells", workload.cells, 1, MAX_CELLS);
+  require_range ("value-bytes", workload.value_bytes, 0, G_MAXINT);
+  parse_mix (&run, mix);
+
+  signal (SIGPIPE, SIG_IGN);
+  run.epoll = epoll_create1 (EPOLL_CLOEXEC);
+  Client *clients = connect_clients (&run, &link);
+  measure (&run, clients, seconds, calls);
+  disconnect_clients (&run, clients);
+  return EXIT_SUCCESS;
+}

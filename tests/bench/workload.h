@@ -1,0 +1,78 @@
+/* What the load generator asks, and what it expects to hear. One thread.
+ *
+ * Row N has the key "%08u" and the columns f:c0, f:c1... Each value is a function of its row and
+ * column, so a reply is checked without remembering what was written. */
+#pragma once
+
+#include "tests/bench/wire.h"
+
+#define KEY_SIZE 8
+#define MAX_CELLS 10
+#define MAX_ROWS_PER_CALL 10000
+
+/* Set from the command line, then constant. */
+typedef struct
+{
+  char *table;
+  char *filter;
+  int api;
+  int clients;
+  int keys;
+  int rows;
+  int cells;
+  int value_bytes;
+} Workload;
+
+extern Workload workload;
+
+typedef enum
+{
+  EXPECT_NOTHING,
+  EXPECT_TRUE,
+  EXPECT_FALSE,
+  EXPECT_ROW,
+  EXPECT_ROWS,
+  EXPECT_COUNTER,
+  EXPECT_SCANNER,
+  EXPECT_DESCRIPTOR,
+} Expectation;
+
+/* One client's side of the conversation. */
+typedef struct
+{
+  guint index;
+  guint32 sequence;
+
+  Expectation expectation;
+  guint *rows;
+  guint row_count;
+
+  /* A long reply is checked as it arrives, and never from the start again. */
+  gsize checked_bytes;
+  guint checked_rows;
+
+  enum
+  {
+    SCANNER_CLOSED,
+    SCANNER_OPEN,
+    SCANNER_EXHAUSTED,
+  } scanner_state;
+  gint32 scanner_id;
+  guint next_row;
+} Caller;
+
+/* Writes a whole call, and notes in @caller what the reply must be. */
+typedef void (*CallWriter) (Caller *caller, Writer *writer);
+
+/* Returns NULL if the workload's API has no such call. */
+CallWriter find_call (const char *name);
+void write_scanner_close (Caller *caller, Writer *writer);
+
+/* Returns whether the reply is complete. A wrong one ends the process. */
+gboolean check_reply (Caller *caller, Reader *reader);
+
+/* The first is valid until its next call, the second for ever. */
+Bytes key_of (guint row);
+Bytes value_of (guint row, guint column);
+
+guint random_below (guint limit);
