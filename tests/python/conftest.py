@@ -1,0 +1,112 @@
+"""One real HBase for the session, with hbridge and the Java gateways in front of it."""
+
+from contextlib import ExitStack
+from functools import partial
+
+import pytest
+
+from localhbase.hbase import JavaGateway, Standalone
+from localhbase.hbridge import CheckedHbridge
+from localhbase.jvm import JvmOptions
+from support.clients import open_client
+from support.tables import create_table
+
+SHARED_SITE = {
+    "hbase.regionserver.slowlog.buffer.enabled": True,
+    "hbase.ipc.warn.response.size": 1_000_000,  # a larger reply enters the slow log
+    "hbase.region.replica.replication.enabled": True,
+    "replication.source.sleepforretries": 100,
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--java", action="store_true", help="aim `connect` at the Java gateways, to compare"
+    )
+    parser.addoption(
+        "--suite-runs", type=int, default=1, help="runs in a row of each client library's suite"
+    )
+
+
+@pytest.fixture(scope="session")
+def hbase(tmp_path_factory):
+    with Standalone(tmp_path_factory.mktemp("hbase"), JvmOptions(site=SHARED_SITE)) as process:
+        yield process
+
+
+@pytest.fixture(scope="session")
+def java1(hbase, tmp_path_factory):
+    with JavaGateway(tmp_path_factory.mktemp("java1"), 1, hbase.zookeeper_port) as process:
+        yield process
+
+
+@pytest.fixture(scope="session")
+def java2(hbase, tmp_path_factory):
+    with JavaGateway(tmp_path_factory.mktemp("java2"), 2, hbase.zookeeper_port) as process:
+        yield process
+
+
+@pytest.fixture(scope="session")
+def hbridge(hbase, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("hbridge")
+    with CheckedHbridge(directory, "--zookeeper", hbase.zookeeper) as process:
+        yield process
+
+
+@pytest.fixture
+def start_hbridge(request, tmp_path_factory):
+    """start_hbridge(*flags, **options) runs a CheckedHbridge until the test ends.
+
+    It serves the shared HBase unless the flags say where to look.
+    """
+
+    def start(*flags, **options):
+        if not any(str(f).startswith(("--zookeeper", "--bootstrap", "--config")) for f in flags):
+            flags = ("--zookeeper", request.getfixturevalue("hbase").zookeeper, *flags)
+        directory = tmp_path_factory.mktemp("hbridge")
+        return stack.enter_context(CheckedHbridge(directory, *flags, **options))
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+def gateway_port(request):
+    """gateway_port(api) is the shared hbridge's port, or with --java a Java gateway's."""
+
+    def port(api=2):
+        name = f"java{api}" if request.config.getoption("java") else "hbridge"
+        gateway = request.getfixturevalue(name)
+        if not gateway.running:
+            raise gateway.error("died in an earlier test")
+        return gateway.port
+
+    return port
+
+
+@pytest.fixture
+def connect(gateway_port):
+    """connect(api, transport, protocol, port) gives a client that is closed when the test ends."""
+
+    def connect(api=2, transport="unframed", protocol="binary", port=None):
+        return stack.enter_context(open_client(port or gateway_port(api), api, transport, protocol))
+
+    with ExitStack() as stack:
+        yield connect
+
+
+@pytest.fixture
+def client(connect):
+    return connect(2)
+
+
+@pytest.fixture
+def new_table(client):
+    """new_table(name, families, versions, splits, attributes) returns a fresh table's name."""
+    return partial(create_table, client)
+
+
+@pytest.fixture
+def table(new_table):
+    """A fresh table with family cf, which keeps three versions."""
+    return new_table()

@@ -1,0 +1,50 @@
+"""Generated clients over each transport and protocol."""
+
+from functools import partial
+
+from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
+from thrift.protocol.TCompactProtocol import TCompactProtocolAccelerated
+from thrift.transport.THttpClient import THttpClient
+from thrift.transport.TSocket import TSocket
+from thrift.transport.TTransport import TBufferedTransport, TFramedTransport
+
+from localhbase.ports import HOST
+from support.stubs import SERVICES
+
+TIMEOUT_MS = 120_000
+TRANSPORTS = ("unframed", "framed", "http")
+PROTOCOLS = {
+    "binary": TBinaryProtocolAccelerated,
+    "nonstrict": partial(TBinaryProtocolAccelerated, strictWrite=False),
+    "compact": TCompactProtocolAccelerated,
+}
+
+
+def client_over(transport, api=2, protocol="binary"):
+    """Opens any Thrift transport. The client has `transport` and close(), and suits `with`."""
+
+    class Client(SERVICES[api].Client):
+        def close(self):
+            self.transport.close()
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            self.close()
+
+    transport.open()
+    client = Client(PROTOCOLS[protocol](transport))
+    client.transport = transport
+    return client
+
+
+def open_client(port, api=2, transport="unframed", protocol="binary"):
+    if transport == "http":
+        stream = THttpClient(f"http://{HOST}:{port}/")
+        stream.setTimeout(TIMEOUT_MS)
+    else:
+        socket = TSocket(HOST, port)
+        socket.setTimeout(TIMEOUT_MS)
+        stream = {"unframed": TBufferedTransport, "framed": TFramedTransport}[transport](socket)
+    return client_over(stream, api, protocol)

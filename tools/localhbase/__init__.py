@@ -1,0 +1,1 @@
+"""Real HBase, its Java gateways and hbridge as child processes on loopback."""
