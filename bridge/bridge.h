@@ -1,0 +1,9 @@
+/* An asynchronous HBase client. This is all of it that the daemon may use; start at cluster.h. */
+#pragma once
+
+#include "bridge/admin/admin.h"
+#include "bridge/cluster.h"
+#include "bridge/dispatch/batch.h"
+#include "bridge/locate/meta.h"
+#include "bridge/model/table.h"
+#include "bridge/scan/scanner.h"

@@ -1,0 +1,65 @@
+/* One caller's gets, or one caller's writes: build it, run it, read the results, free it.
+ *
+ * Items are not atomic with each other, but those on one row take effect in order. The builders
+ * cannot fail: the first fault in the input is kept, and running reports it and sends nothing.
+ * Table names and rows are borrowed until the batch is freed; all else is copied. */
+#pragma once
+
+#include "bridge/cluster.h"
+#include "bridge/model/request.h"
+
+typedef struct HbrBatch HbrBatch;
+
+typedef enum
+{
+  HBR_BATCH_SINGLE, /* one item, which may share an RPC with other callers' */
+  HBR_BATCH_LIST,   /* errors name items by index */
+} HbrBatchShape;
+
+HbrBatch *hbr_batch_new (HbrClient *client, const char *user, HbrBatchShape shape);
+
+/* Not while it runs. */
+void hbr_batch_free (HbrBatch *batch);
+
+/* For faults that the caller finds in its own input. Takes over @error. */
+void hbr_batch_refuse (HbrBatch *batch, GError *error);
+
+void hbr_batch_add_get (HbrBatch *batch, HbrSlice table, const HbrGet *get);
+
+/* Starts an item that changes @row. Mutations follow; several are applied atomically. */
+void hbr_batch_add_write (HbrBatch *batch, HbrSlice table, HbrSlice row);
+
+/* Ends the atomic part of the current item; what follows takes effect after it. */
+void hbr_batch_continue_write (HbrBatch *batch);
+
+/* Makes the current write depend on @condition; its result's `exists` says whether that held. */
+void hbr_batch_set_condition (HbrBatch *batch, const HbrCondition *condition);
+
+/* Adds to the current write. Its cells follow. */
+void hbr_batch_add_mutation (HbrBatch *batch, const HbrMutation *mutation);
+
+/* Adds to the current put or append. */
+void hbr_batch_add_value (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrSlice value);
+
+/* Adds to the current increment. */
+void hbr_batch_add_amount (HbrBatch *batch, HbrColumn column, gint64 amount);
+
+/* Adds to the current delete. A column's marker without a qualifier deletes the family. */
+void hbr_batch_add_marker (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrCellType type);
+
+/* Makes the current delete, which has no markers, remove the row up to @timestamp. */
+void hbr_batch_delete_row (HbrBatch *batch, gint64 timestamp);
+
+/* In one atomic write, a delete hides a put to the same column, as both get one timestamp. Call
+ * this after the current write's last cell to have such puts written again just afterwards. */
+void hbr_batch_keep_puts (HbrBatch *batch);
+
+/* After an @error, some writes may have been applied; its message says which. */
+typedef void (*HbrBatchFunc) (HbrBatch *batch, const GError *error, gpointer data);
+
+void hbr_batch_run (HbrBatch *batch, HbrBatchFunc callback, gpointer data);
+
+/* There is one result for each get, increment, append and condition, in order. */
+guint hbr_batch_get_length (const HbrBatch *batch);
+const HbrResult *hbr_batch_get_result (const HbrBatch *batch, guint index);
+HbrSlice hbr_batch_get_row (const HbrBatch *batch, guint index);

@@ -1,0 +1,96 @@
+/* Cells, and runs of them in the layout that HBase sends and takes (KeyValueCodec):
+ *
+ *   u32 size of the rest | u32 key size | u32 value size | key | value
+ *   key = u16 row size | row | u8 family size | family | qualifier | i64 timestamp | u8 type
+ */
+#pragma once
+
+#include "common/buffer.h"
+
+/* As a cell's timestamp: "the server's time". */
+#define HBR_LATEST G_MAXINT64
+
+#define HBR_MAX_ROW_BYTES G_MAXINT16
+#define HBR_MAX_FAMILY_BYTES G_MAXINT8
+
+typedef enum
+{
+  HBR_CELL_PUT = 4,
+  HBR_CELL_DELETE_VERSION = 8,
+  HBR_CELL_DELETE_FAMILY_VERSION = 10,
+  HBR_CELL_DELETE_COLUMN = 12,
+  HBR_CELL_DELETE_FAMILY = 14,
+} HbrCellType;
+
+typedef struct
+{
+  HbrSlice row;
+  HbrSlice family;
+  HbrSlice qualifier;
+  HbrSlice value;
+  gint64 timestamp;
+  HbrCellType type;
+} HbrCell;
+
+/* One row, or one piece of it. It borrows its cells. */
+typedef struct
+{
+  HbrSlice cells; /* read them with hbr_cells_next () */
+  guint n_cells;
+  gboolean exists;  /* the answer to an existence check, or to a condition */
+  gboolean stale;   /* from a secondary replica */
+  gboolean partial; /* more of the row may follow */
+} HbrResult;
+
+#define HBR_CELL_OVERHEAD_BYTES 24
+
+/* Takes the first cell off @cells, which hbr_cells_take () has checked or hbr_cells_append ()
+ * has written. Returns: FALSE at the end. */
+static inline gboolean
+hbr_cells_next (HbrSlice *cells, HbrCell *cell)
+{
+  if (cells->length == 0)
+    return FALSE;
+
+  const guint8 *key = cells->data + 12;
+  const guint8 *key_end = key + hbr_load_u32 (cells->data + 4);
+  cell->row = hbr_slice (key + 2, hbr_load_u16 (key));
+
+  const guint8 *family = cell->row.data + cell->row.length;
+  cell->family = hbr_slice (family + 1, *family);
+
+  const guint8 *qualifier = cell->family.data + cell->family.length;
+  cell->qualifier = hbr_slice (qualifier, (gsize)(key_end - 9 - qualifier));
+  cell->timestamp = (gint64)hbr_load_u64 (key_end - 9);
+  cell->type = key_end[-1];
+  cell->value = hbr_slice (key_end, hbr_load_u32 (cells->data + 8));
+  *cells = hbr_slice_skip (*cells, 4 + (gsize)hbr_load_u32 (cells->data));
+  return TRUE;
+}
+
+/* Returns: the row of the first cell; absent if there is none. */
+static inline HbrSlice
+hbr_cells_get_row (HbrSlice cells)
+{
+  HbrCell cell;
+
+  return hbr_cells_next (&cells, &cell) ? cell.row : HBR_NO_SLICE;
+}
+
+/* Splits @count cells off the front of an untrusted @block. Returns: FALSE if it is malformed. */
+gboolean hbr_cells_take (HbrSlice *block, gsize count, HbrSlice *cells);
+
+/* The cell's row and family must be within HBase's limits. */
+void hbr_cells_append (HbrBuffer *cells, const HbrCell *cell);
+
+/* Rewrites the timestamp of @cell, which hbr_cells_next () found in @cells. */
+void hbr_cells_restamp (HbrBuffer *cells, const HbrCell *cell, gint64 timestamp);
+
+gboolean hbr_cell_same_column (const HbrCell *a, const HbrCell *b);
+
+/* Whether the delete marker @marker reaches the column of @cell, timestamps aside. */
+gboolean hbr_cell_covers (const HbrCell *marker, const HbrCell *cell);
+
+gboolean hbr_row_check (HbrSlice row, GError **error);
+gboolean hbr_family_check (HbrSlice family, GError **error);
+gboolean hbr_timestamp_check (gint64 timestamp, GError **error);

@@ -1,0 +1,137 @@
+/* What a caller can ask for. In each struct, all zeros means HBase's defaults. */
+#pragma once
+
+#include "bridge/model/cell.h"
+
+typedef struct
+{
+  HbrSlice family;
+  HbrSlice qualifier; /* absent for the whole family */
+} HbrColumn;
+
+typedef struct
+{
+  HbrSlice name;
+  HbrSlice value;
+} HbrAttribute;
+
+typedef struct
+{
+  const HbrAttribute *items;
+  gsize count;
+} HbrAttributes;
+
+/* [from, to) */
+typedef struct
+{
+  gboolean is_set;
+  gint64 from;
+  gint64 to;
+} HbrTimeRange;
+
+typedef struct
+{
+  gboolean is_set;
+  gint32 value;
+} HbrOptionalInt;
+
+/* What gets and scans have in common. */
+typedef struct
+{
+  const HbrColumn *columns; /* none means all */
+  gsize n_columns;
+  HbrTimeRange time_range;
+  HbrOptionalInt max_versions;
+  HbrSlice filter_text;  /* in the filter language */
+  HbrSlice filter_bytes; /* a protobuf Filter; beats filter_text */
+  HbrAttributes attributes;
+  const HbrSlice *labels; /* (nullable): visibility authorizations */
+  gsize n_labels;
+  gboolean skip_block_cache;
+  gboolean timeline;         /* a secondary replica may answer */
+  HbrOptionalInt replica_id; /* with timeline: only this one may */
+} HbrQuery;
+
+typedef struct
+{
+  HbrSlice row;
+  HbrQuery query;
+  HbrOptionalInt store_limit;
+  gint32 store_offset;
+  gboolean existence_only;
+} HbrGet;
+
+typedef struct
+{
+  HbrSlice family;
+  HbrTimeRange range;
+} HbrFamilyTimeRange;
+
+typedef enum
+{
+  HBR_READ_DEFAULT,
+  HBR_READ_STREAM,
+  HBR_READ_PREAD,
+} HbrReadType;
+
+typedef struct
+{
+  HbrSlice start_row;
+  HbrSlice stop_row; /* exclusive, unless it equals start_row */
+  gboolean reversed;
+  HbrQuery query;
+  const HbrFamilyTimeRange *family_ranges;
+  gsize n_family_ranges;
+  HbrReadType read_type;
+  /* For these three, zero or less means unset. */
+  gint32 batch_size; /* cells in a result */
+  gint32 limit;      /* whole rows */
+  gint32 caching;    /* results to read ahead */
+} HbrScan;
+
+/* These three enums have the values that HBase gives them. */
+typedef enum
+{
+  HBR_MUTATION_APPEND,
+  HBR_MUTATION_INCREMENT,
+  HBR_MUTATION_PUT,
+  HBR_MUTATION_DELETE,
+} HbrMutationKind;
+
+typedef enum
+{
+  HBR_DURABILITY_DEFAULT,
+  HBR_DURABILITY_SKIP_WAL,
+  HBR_DURABILITY_ASYNC_WAL,
+  HBR_DURABILITY_SYNC_WAL,
+  HBR_DURABILITY_FSYNC_WAL,
+} HbrDurability;
+
+typedef enum
+{
+  HBR_COMPARE_LESS,
+  HBR_COMPARE_LESS_OR_EQUAL,
+  HBR_COMPARE_EQUAL,
+  HBR_COMPARE_NOT_EQUAL,
+  HBR_COMPARE_GREATER_OR_EQUAL,
+  HBR_COMPARE_GREATER,
+  HBR_COMPARE_NO_OP,
+} HbrCompare;
+
+/* A mutation apart from its cells. */
+typedef struct
+{
+  HbrMutationKind kind;
+  HbrSlice row;
+  HbrDurability durability;
+  HbrAttributes attributes;
+  HbrSlice visibility; /* an expression over labels */
+} HbrMutation;
+
+/* Holds if `value compare cell`. An empty or absent value equals an empty or absent cell. */
+typedef struct
+{
+  HbrColumn column;
+  HbrCompare compare;
+  HbrSlice value;
+} HbrCondition;

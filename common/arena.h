@@ -1,0 +1,40 @@
+/* Many small allocations that end together. All zeros is an empty arena. */
+#pragma once
+
+#include "common/slice.h"
+
+typedef struct HbrArenaBlock HbrArenaBlock;
+
+typedef struct
+{
+  HbrArenaBlock *blocks;
+  guint8 *next;
+  gsize room;
+  gsize total_bytes;
+} HbrArena;
+
+/* Frees everything and leaves an empty arena. */
+void hbr_arena_clear (HbrArena *arena);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (HbrArena, hbr_arena_clear)
+
+void hbr_arena_add_block (HbrArena *arena, gsize size);
+
+/* Returns: uninitialised memory, never NULL, aligned for pointers and 64-bit numbers. */
+static inline gpointer
+hbr_arena_alloc (HbrArena *arena, gsize size)
+{
+  size = (size + 7) & ~(gsize)7;
+  if (G_UNLIKELY (size >= arena->room))
+    hbr_arena_add_block (arena, size);
+  arena->next += size;
+  arena->room -= size;
+  return arena->next - size;
+}
+
+#define hbr_arena_new(arena, type, count)                                                          \
+  ((type *)hbr_arena_alloc ((arena), sizeof (type) * (count)))
+
+HbrSlice hbr_arena_copy (HbrArena *arena, HbrSlice bytes);
+
+/* Returns: a copy with a NUL after it. */
+char *hbr_arena_copy_text (HbrArena *arena, HbrSlice text);

@@ -1,0 +1,56 @@
+/* A libuv loop, plus the three things that every layer needs from it: timers, work put off to the
+ * end of the turn, and messages from other threads. Only hbr_loop_post () may be called from
+ * another thread. */
+#pragma once
+
+#include <glib.h>
+#include <uv.h>
+
+#define HBR_MS ((gint64)1000)
+#define HBR_SECONDS (1000 * HBR_MS)
+
+typedef struct HbrLoop HbrLoop;
+typedef void (*HbrFunc) (gpointer data);
+
+HbrLoop *hbr_loop_new (void);
+void hbr_loop_free (HbrLoop *loop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (HbrLoop, hbr_loop_free)
+
+uv_loop_t *hbr_loop_get_uv (HbrLoop *loop);
+
+/* Runs until hbr_loop_finish () has been called and no timer, handle or work is left. */
+void hbr_loop_run (HbrLoop *loop);
+void hbr_loop_finish (HbrLoop *loop);
+
+/* Runs @func on @loop's thread. Posts from one thread keep their order. */
+void hbr_loop_post (HbrLoop *loop, HbrFunc func, gpointer data);
+
+/* Runs @work, which may block, on a helper thread, and then @done on the loop. */
+void hbr_loop_offload (HbrLoop *loop, HbrFunc work, HbrFunc done, gpointer data);
+
+/* A callback that runs once, soon or at a time. Embed it in its owner: it allocates nothing, and
+ * unlike a libuv handle it may be freed as soon as it is cancelled or has begun to run. All zeros
+ * is an idle task. Scheduling a pending task replaces the earlier schedule. */
+typedef struct
+{
+  HbrLoop *loop; /* NULL unless pending */
+  HbrFunc func;
+  gpointer data;
+  gint64 due_us; /* 0 for a deferred task */
+  guint heap_index;
+  GList link;
+} HbrTask;
+
+/* Runs after this turn's input has been handled, before the loop sleeps again. */
+void hbr_task_defer (HbrTask *task, HbrLoop *loop, HbrFunc func, gpointer data);
+
+/* Runs once g_get_monotonic_time () has reached @due_us, to the microsecond. */
+void hbr_task_schedule (HbrTask *task, HbrLoop *loop, gint64 due_us, HbrFunc func, gpointer data);
+
+void hbr_task_cancel (HbrTask *task);
+
+static inline gboolean
+hbr_task_is_pending (const HbrTask *task)
+{
+  return task->loop != NULL;
+}

@@ -1,0 +1,26 @@
+/* The log: one line an event, on stderr. Any thread may call. Control characters in the text are
+ * escaped, so users' text stays text. Never pass secrets or cell values. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum
+{
+  HBR_LOG_DEBUG,
+  HBR_LOG_INFO,
+  HBR_LOG_WARNING,
+  HBR_LOG_ERROR,
+} HbrLogLevel;
+
+void hbr_log (HbrLogLevel level, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Keeps one kind of event from flooding the log. Declare it static, all zeros. */
+typedef struct
+{
+  gint64 quiet_until_us;
+  guint64 suppressed;
+} HbrLogLimit;
+
+/* Logs at most one line in ten seconds for each @limit, saying how many were left out. */
+void hbr_log_limited (HbrLogLimit *limit, HbrLogLevel level, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);

@@ -1,0 +1,138 @@
+/* A borrowed run of bytes, and the big-endian integers that both wire formats use. */
+#pragma once
+
+#include <glib.h>
+#include <string.h>
+
+/* NULL data means "absent", which Thrift and HBase both tell apart from "empty". */
+typedef struct
+{
+  const guint8 *data;
+  gsize length;
+} HbrSlice;
+
+#define HBR_NO_SLICE ((HbrSlice){ NULL, 0 })
+#define HBR_LITERAL(text) ((HbrSlice){ (const guint8 *)("" text), sizeof (text) - 1 })
+
+static inline HbrSlice
+hbr_slice (const void *data, gsize length)
+{
+  return (HbrSlice){ data, length };
+}
+
+static inline HbrSlice
+hbr_slice_from_text (const char *text)
+{
+  return text != NULL ? hbr_slice (text, strlen (text)) : HBR_NO_SLICE;
+}
+
+static inline HbrSlice
+hbr_slice_from_array (const GByteArray *array)
+{
+  if (array == NULL)
+    return HBR_NO_SLICE;
+  return array->len > 0 ? hbr_slice (array->data, array->len) : HBR_LITERAL ("");
+}
+
+/* What is left after the first @count bytes. */
+static inline HbrSlice
+hbr_slice_skip (HbrSlice slice, gsize count)
+{
+  return count > 0 ? hbr_slice (slice.data + count, slice.length - count) : slice;
+}
+
+/* HBase's order: unsigned bytes, then length. */
+static inline int
+hbr_slice_compare (HbrSlice a, HbrSlice b)
+{
+  gsize shared = MIN (a.length, b.length);
+  int order = shared > 0 ? memcmp (a.data, b.data, shared) : 0;
+
+  return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static inline gboolean
+hbr_slice_equal (HbrSlice a, HbrSlice b)
+{
+  return a.length == b.length && hbr_slice_compare (a, b) == 0;
+}
+
+static inline gboolean
+hbr_slice_has_prefix (HbrSlice slice, HbrSlice prefix)
+{
+  return slice.length >= prefix.length
+         && hbr_slice_equal (hbr_slice (slice.data, prefix.length), prefix);
+}
+
+/* Splits at the first @separator. Without one, @before is all of it and @after is absent. */
+void hbr_slice_split (HbrSlice slice, char separator, HbrSlice *before, HbrSlice *after);
+
+guint64 hbr_slice_hash (HbrSlice slice, guint64 seed);
+
+/* For a GHashTable whose keys point to slices. */
+guint hbr_slice_key_hash (gconstpointer key);
+gboolean hbr_slice_key_equal (gconstpointer a, gconstpointer b);
+
+/* Returns: (transfer full): a copy. */
+GByteArray *hbr_slice_to_array (HbrSlice slice);
+char *hbr_slice_to_text (HbrSlice slice);
+
+/* Printable ASCII as it is; every other byte, and the backslash, as \xNN, the way HBase shows
+ * keys. Returns: (transfer full). */
+char *hbr_slice_escape (HbrSlice slice);
+
+/* The same for messages, where a long key is cut short. Returns: (transfer full). */
+char *hbr_slice_describe (HbrSlice slice);
+
+#define HBR_DEFINE_BIG_ENDIAN(bits)                                                                \
+  static inline guint##bits hbr_load_u##bits (const guint8 *bytes)                                 \
+  {                                                                                                \
+    guint##bits value;                                                                             \
+    memcpy (&value, bytes, sizeof value);                                                          \
+    return GUINT##bits##_FROM_BE (value);                                                          \
+  }                                                                                                \
+  static inline guint8 *hbr_store_u##bits (guint8 *bytes, guint##bits value)                       \
+  {                                                                                                \
+    value = GUINT##bits##_TO_BE (value);                                                           \
+    memcpy (bytes, &value, sizeof value);                                                          \
+    return bytes + sizeof value;                                                                   \
+  }
+
+/* hbr_load_u32 (bytes) and hbr_store_u32 (bytes, value); a store returns its end. */
+HBR_DEFINE_BIG_ENDIAN (16)
+HBR_DEFINE_BIG_ENDIAN (32)
+HBR_DEFINE_BIG_ENDIAN (64)
+
+static inline guint8 *
+hbr_store_slice (guint8 *bytes, HbrSlice slice)
+{
+  if (slice.length > 0)
+    memcpy (bytes, slice.data, slice.length);
+  return bytes + slice.length;
+}
+
+/* Base-128 integers, shared by protobuf and Thrift's compact protocol. */
+#define HBR_MAX_VARINT_BYTES 10
+
+static inline guint8 *
+hbr_store_varint (guint8 *bytes, guint64 value)
+{
+  for (; value >= 0x80; value >>= 7)
+    *bytes++ = (guint8)(value | 0x80);
+  *bytes++ = (guint8)value;
+  return bytes;
+}
+
+/* Returns: the end of the integer, or NULL if it is overlong or does not end before @end. */
+static inline const guint8 *
+hbr_load_varint (const guint8 *bytes, const guint8 *end, guint64 *value)
+{
+  *value = 0;
+  for (guint shift = 0; bytes < end && shift < 64; shift += 7)
+    {
+      *value |= (guint64)(*bytes & 0x7f) << shift;
+      if (*bytes++ < 0x80)
+        return bytes;
+    }
+  return NULL;
+}

@@ -1,0 +1,19 @@
+/* The Thrift port. It accepts on the main loop and deals connections out to the workers. */
+#pragma once
+
+#include "server/worker.h"
+
+typedef struct HbrListener HbrListener;
+
+/* Binds and listens. @workers, of HbrWorker, must outlive the listener. */
+HbrListener *hbr_listener_new (HbrLoop *loop, const HbrSettings *settings, GPtrArray *workers,
+                               GError **error);
+
+/* Reads the TLS files again; if they are bad, logs why and keeps the old ones. */
+void hbr_listener_reload (HbrListener *listener);
+
+/* Stops accepting, lets calls in progress finish and their replies leave, and closes every
+ * connection. Then calls @on_drained on the main loop, after which the listener may be freed. */
+void hbr_listener_drain (HbrListener *listener, HbrFunc on_drained, gpointer data);
+
+void hbr_listener_free (HbrListener *listener);
