@@ -12,6 +12,16 @@ typedef enum
   HBR_LOG_ERROR,
 } HbrLogLevel;
 
+typedef enum
+{
+  HBR_LOG_TEXT,
+  HBR_LOG_JSON,
+} HbrLogFormat;
+
+/* Also takes over GLib's messages, whose criticals no level hides. Call before any thread starts;
+ * until then the log is text, from HBR_LOG_INFO up. */
+void hbr_log_configure (HbrLogFormat format, HbrLogLevel lowest_level);
+
 void hbr_log (HbrLogLevel level, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* Keeps one kind of event from flooding the log. Declare it static, all zeros. */

@@ -16,6 +16,7 @@ typedef enum
 } HbrMetric;
 
 void hbr_metric_add (HbrMetric metric, gint64 amount);
+gint64 hbr_metric_get (HbrMetric metric);
 
 /* An RPC left that carries @calls single calls. */
 void hbr_metrics_record_merge (guint calls);
@@ -31,3 +32,6 @@ void hbr_metrics_record_call (HbrMethodMetrics *method, gint64 duration_us, gboo
                               HbrSlice table, HbrSlice row);
 
 void hbr_metrics_record_rpc (HbrServerMetrics *server, gint64 duration_us, gboolean failed);
+
+/* Appends all of the above, and the process's memory and CPU time, in Prometheus's text format. */
+void hbr_metrics_write (GString *out);
