@@ -9,12 +9,15 @@ typedef struct
 
   char *bind;
   gint64 port;
+  char *status_bind;
   gint64 status_port; /* negative: off */
+  gboolean status_port_is_default;
   gint64 threads;
   gint64 default_api;
   gboolean read_only;
 
   gint64 scanner_idle_ms;
+  gint64 drain_delay_ms;
   gint64 drain_timeout_ms;
   gint64 max_message_bytes;
   gint64 max_scanners;
@@ -26,6 +29,30 @@ typedef struct
   char *tls_client_ca;
   gboolean allow_unauthenticated;
 
-  /* Every key of core-site.xml, hbase-site.xml and -D, with its value expanded and trimmed. */
+  gint64 log_format; /* an HbrLogFormat */
+  gint64 log_level;  /* an HbrLogLevel */
+  gint64 slow_call_ms;
+
+  gboolean check;
+  gboolean help;
+  gboolean version;
+
+  char *config_directory; /* (nullable) */
+  GStrv definitions;      /* (nullable): each -D */
+
+  /* Every key of core-site.xml, hbase-site.xml and -D, with its value expanded and trimmed. A key
+   * whose value is empty is left out. */
   GHashTable *properties;
+
+  /* Lines of text for the operator. */
+  GPtrArray *sources; /* each value that HBase's keys decided, and where the key was set */
+  GPtrArray *notes;   /* what was given and has no effect */
 } HbrSettings;
+
+/* Reads the NULL-terminated @arguments, without the program's name, and the files that they or the
+ * environment point to. With --help or --version, it reads no file. */
+HbrSettings *hbr_settings_load (const char *const *arguments, GError **error);
+
+/* Leaves cluster.security to whoever set it. */
+void hbr_settings_free (HbrSettings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (HbrSettings, hbr_settings_free)

@@ -1,0 +1,3 @@
+libserver_a_SOURCES += \
+	server/daemon.c server/daemon.h \
+	server/process.c server/process.h

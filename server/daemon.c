@@ -1,0 +1,170 @@
+/*   SERVING --signal--> LEAVING --drain-delay-ms--> DRAINING --last call ends--> exit
+ *
+ * While leaving, /readyz fails and all else goes on. --drain-timeout-ms bounds the rest. */
+#include "server/daemon.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "common/report/log.h"
+#include "common/report/metrics.h"
+#include "server/process.h"
+#include "server/transport/listener.h"
+
+HbrScanners *hbr_scanners_new (void);
+void hbr_scanners_free (HbrScanners *scanners);
+
+typedef struct
+{
+  const HbrSettings *settings;
+  HbrLoop *loop;
+  HbrCluster *cluster;
+  HbrScanners *scanners;
+  GPtrArray *workers;
+  HbrListener *listener;
+
+  int signal_fd;
+  uv_poll_t signals;
+  gboolean stopping;
+  HbrTask timer; /* the drain's delay, then its timeout */
+} Daemon;
+
+static void
+let_loop_end (Daemon *daemon)
+{
+  hbr_task_cancel (&daemon->timer);
+  uv_close ((uv_handle_t *)&daemon->signals, NULL);
+  hbr_loop_finish (daemon->loop);
+}
+
+static void
+on_drained (gpointer data)
+{
+  let_loop_end (data);
+}
+
+/* Workers are still using everything, so nothing can be freed. */
+static void
+exit_at_once (const char *reason)
+{
+  hbr_log (HBR_LOG_WARNING, "%s: cutting %" G_GINT64_FORMAT " connection(s) in mid-call", reason,
+           hbr_metric_get (HBR_METRIC_CONNECTIONS));
+  _exit (EXIT_SUCCESS);
+}
+
+static void
+on_drain_timeout (gpointer data)
+{
+  exit_at_once ("--drain-timeout-ms has passed");
+}
+
+static void
+start_timer (Daemon *daemon, gint64 delay_ms, HbrFunc func)
+{
+  hbr_task_schedule (&daemon->timer, daemon->loop, g_get_monotonic_time () + delay_ms * HBR_MS,
+                     func, daemon);
+}
+
+static void
+drain (gpointer data)
+{
+  Daemon *daemon = data;
+
+  start_timer (daemon, daemon->settings->drain_timeout_ms, on_drain_timeout);
+  hbr_listener_drain (daemon->listener, on_drained, daemon);
+  hbr_log (HBR_LOG_INFO, "draining: no longer accepting, finishing the calls in progress");
+}
+
+static void
+stop (Daemon *daemon)
+{
+  gint64 delay_ms = daemon->settings->drain_delay_ms;
+
+  daemon->stopping = TRUE;
+  hbr_process_notify ("STOPPING=1");
+  if (delay_ms > 0)
+    hbr_log (HBR_LOG_INFO, "leaving: /readyz fails, serving for %" G_GINT64_FORMAT " ms more",
+             delay_ms);
+  start_timer (daemon, delay_ms, drain);
+}
+
+/* A second SIGTERM changes nothing: supervisors often signal both a process and its group. */
+static void
+on_signal (uv_poll_t *handle, int status, int events)
+{
+  Daemon *daemon = handle->data;
+  struct signalfd_siginfo info;
+
+  if (read (daemon->signal_fd, &info, sizeof info) != sizeof info)
+    return;
+  if (info.ssi_signo == SIGHUP)
+    hbr_listener_reload (daemon->listener);
+  else if (!daemon->stopping)
+    stop (daemon);
+  else if (info.ssi_signo == SIGINT)
+    exit_at_once ("interrupted while stopping");
+}
+
+static void
+start_workers (Daemon *daemon)
+{
+  daemon->cluster = hbr_cluster_new (&daemon->settings->cluster);
+  daemon->scanners = hbr_scanners_new ();
+  daemon->workers = g_ptr_array_new_with_free_func ((GDestroyNotify)hbr_worker_stop);
+  for (gint64 i = 0; i < daemon->settings->threads; i++)
+    g_ptr_array_add (daemon->workers,
+                     hbr_worker_start (daemon->settings, daemon->cluster, daemon->scanners));
+}
+
+static void
+announce (const Daemon *daemon)
+{
+  const HbrSettings *settings = daemon->settings;
+  const HbrClusterOptions *cluster = &settings->cluster;
+  gboolean is_ipv6 = strchr (settings->bind, ':') != NULL && settings->bind[0] != '[';
+
+  hbr_log (HBR_LOG_INFO, PACKAGE_STRING " is listening on %s%s%s:%d%s, for HBase at %s %s",
+           is_ipv6 ? "[" : "", settings->bind, is_ipv6 ? "]" : "", (int)settings->port,
+           settings->read_only ? " (read-only)" : "",
+           cluster->zookeeper != NULL ? "ZooKeeper" : "bootstrap",
+           cluster->zookeeper != NULL ? cluster->zookeeper : cluster->bootstrap);
+  hbr_process_notify ("READY=1");
+}
+
+static gboolean
+open_ports (Daemon *daemon, GError **error)
+{
+  daemon->listener = hbr_listener_new (daemon->loop, daemon->settings, daemon->workers, error);
+  return daemon->listener != NULL;
+}
+
+gboolean
+hbr_daemon_run (const HbrSettings *settings, GError **error)
+{
+  Daemon daemon = { .settings = settings, .signal_fd = hbr_process_catch_signals () };
+
+  daemon.loop = hbr_loop_new ();
+  daemon.signals.data = &daemon;
+  uv_poll_init (hbr_loop_get_uv (daemon.loop), &daemon.signals, daemon.signal_fd);
+  uv_poll_start (&daemon.signals, UV_READABLE, on_signal);
+  start_workers (&daemon);
+
+  gboolean started = open_ports (&daemon, error);
+  if (started)
+    announce (&daemon);
+  else
+    let_loop_end (&daemon);
+  hbr_loop_run (daemon.loop);
+
+  g_clear_pointer (&daemon.listener, hbr_listener_free);
+  g_ptr_array_unref (daemon.workers);
+  hbr_scanners_free (daemon.scanners);
+  hbr_cluster_free (daemon.cluster);
+  hbr_loop_free (daemon.loop);
+  close (daemon.signal_fd);
+  if (started)
+    hbr_log (HBR_LOG_INFO, "stopped");
+  return started;
+}

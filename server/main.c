@@ -1,0 +1,57 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/budget.h"
+#include "common/report/log.h"
+#include "common/report/slow-calls.h"
+#include "common/report/text.h"
+#include "server/daemon.h"
+#include "server/process.h"
+#include "server/settings/reference.h"
+
+#define EXIT_USAGE 2
+
+static int
+refuse_settings (const GError *error)
+{
+  g_autofree char *message = hbr_text_make_printable (error->message);
+
+  fprintf (stderr, "hbridge: %s\n", message);
+  return EXIT_USAGE;
+}
+
+static int
+serve (HbrSettings *settings)
+{
+  g_autoptr (GError) error = NULL;
+
+  for (guint i = 0; i < settings->notes->len; i++)
+    hbr_log (HBR_LOG_WARNING, "%s", (const char *)settings->notes->pdata[i]);
+  if (hbr_daemon_run (settings, &error))
+    return EXIT_SUCCESS;
+  hbr_log (HBR_LOG_ERROR, "%s", error->message);
+  return EXIT_FAILURE;
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (HbrSettings) settings = hbr_settings_load ((const char *const *)argv + 1, &error);
+
+  if (settings == NULL)
+    return refuse_settings (error);
+  if (settings->help || settings->version)
+    {
+      g_autofree char *text
+          = settings->help ? hbr_reference_as_help () : g_strdup (PACKAGE_STRING "\n");
+
+      return fputs (text, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
+    }
+
+  hbr_process_prepare ();
+  hbr_log_configure ((HbrLogFormat)settings->log_format, (HbrLogLevel)settings->log_level);
+  hbr_budget_set_limit ((gsize)settings->max_buffered_bytes);
+  hbr_slow_calls_set_threshold (settings->slow_call_ms * HBR_MS);
+  return serve (settings);
+}

@@ -1,0 +1,73 @@
+#include "server/process.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/report/log.h"
+
+#define MIB (1024 * 1024)
+
+void
+hbr_process_prepare (void)
+{
+  struct rlimit files;
+
+  getrlimit (RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit (RLIMIT_NOFILE, &files);
+  signal (SIGPIPE, SIG_IGN);
+
+  /* A scan's pages are megabytes each: reuse them, rather than map and fault in every one. */
+  mallopt (M_MMAP_THRESHOLD, 4 * MIB);
+  mallopt (M_TRIM_THRESHOLD, 16 * MIB);
+  mallopt (M_ARENA_MAX, 8);
+}
+
+int
+hbr_process_catch_signals (void)
+{
+  sigset_t signals;
+
+  sigemptyset (&signals);
+  sigaddset (&signals, SIGTERM);
+  sigaddset (&signals, SIGINT);
+  sigaddset (&signals, SIGHUP);
+  pthread_sigmask (SIG_BLOCK, &signals, NULL);
+
+  int fd = signalfd (-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+  if (fd < 0)
+    g_error ("cannot catch signals: %s", g_strerror (errno));
+  return fd;
+}
+
+/* sd_notify () is one datagram, which is not worth a dependency on libsystemd. */
+void
+hbr_process_notify (const char *state)
+{
+  const char *path = g_getenv ("NOTIFY_SOCKET");
+  struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+  if (path == NULL || *path == '\0')
+    return;
+
+  gsize length = MIN (strlen (path), sizeof address.sun_path);
+  memcpy (address.sun_path, path, length);
+  if (path[0] == '@')
+    address.sun_path[0] = '\0';
+
+  int fd = socket (AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (fd < 0
+      || sendto (fd, state, strlen (state), 0, (struct sockaddr *)&address,
+                 (socklen_t)(offsetof (struct sockaddr_un, sun_path) + length))
+             < 0)
+    hbr_log (HBR_LOG_WARNING, "cannot notify systemd at %s: %s", path, g_strerror (errno));
+  if (fd >= 0)
+    close (fd);
+}

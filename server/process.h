@@ -1,0 +1,12 @@
+/* What the daemon asks of the operating system and of its service manager. */
+#pragma once
+
+/* Call before any thread starts. */
+void hbr_process_prepare (void);
+
+/* Call before any thread starts. Returns: a signalfd that alone receives SIGTERM, SIGINT and
+ * SIGHUP from now on, so that none can interrupt a worker or kill us while we exit. */
+int hbr_process_catch_signals (void);
+
+/* Tells systemd "READY=1" or "STOPPING=1", if it is listening. */
+void hbr_process_notify (const char *state);

@@ -1,0 +1,183 @@
+/* A flag beats -D, which beats hbase-site.xml, which beats core-site.xml. */
+#include "server/settings/settings.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "server/settings/flags.h"
+#include "server/settings/registry.h"
+
+static HbrSettings *
+new_with_defaults (void)
+{
+  HbrSettings *settings = g_new0 (HbrSettings, 1);
+
+  for (const HbrOption *option = hbr_options; option->help != NULL; option++)
+    {
+      if (option->initial != NULL && !hbr_option_set (option, settings, option->initial, NULL))
+        g_assert_not_reached ();
+    }
+  settings->threads = CLAMP (uv_available_parallelism () / 4, 1, 8);
+  settings->sources = g_ptr_array_new_with_free_func (g_free);
+  settings->notes = g_ptr_array_new_with_free_func (g_free);
+  return settings;
+}
+
+void
+hbr_settings_free (HbrSettings *settings)
+{
+  for (const HbrOption *option = hbr_options; option->help != NULL; option++)
+    hbr_option_clear (option, settings);
+  g_clear_pointer (&settings->properties, g_hash_table_unref);
+  g_ptr_array_unref (settings->sources);
+  g_ptr_array_unref (settings->notes);
+  g_free (settings);
+}
+
+static const char *
+get_directory_variable (const char *name)
+{
+  const char *value = g_getenv (name);
+
+  return value != NULL && *value != '\0' ? value : NULL;
+}
+
+/* A file that exists but cannot be read is returned too, so that it is reported. */
+static char *
+find_file (const char *directory, const char *name)
+{
+  g_autofree char *path = directory != NULL ? g_build_filename (directory, name, NULL) : NULL;
+  struct stat status;
+
+  return path != NULL && (lstat (path, &status) == 0 || errno == EACCES) ? g_steal_pointer (&path)
+                                                                         : NULL;
+}
+
+static gboolean
+read_files (HbrSettings *settings, HbrSite *site, GError **error)
+{
+  const char *chosen_by = settings->config_directory != NULL ? "--config" : "HBASE_CONF_DIR";
+
+  if (settings->config_directory == NULL)
+    settings->config_directory = g_strdup (get_directory_variable (chosen_by));
+  if (settings->config_directory == NULL)
+    return TRUE;
+
+  g_autofree char *hbase_site = find_file (settings->config_directory, "hbase-site.xml");
+  g_autofree char *core_site = find_file (settings->config_directory, "core-site.xml");
+  if (hbase_site == NULL)
+    return hbr_option_refuse (error, "%s: '%s' is not a folder with an hbase-site.xml in it",
+                              chosen_by, settings->config_directory);
+  if (core_site == NULL)
+    core_site = find_file (get_directory_variable ("HADOOP_CONF_DIR"), "core-site.xml");
+  return (core_site == NULL || hbr_site_read_file (site, core_site, error))
+         && hbr_site_read_file (site, hbase_site, error);
+}
+
+static gboolean
+read_keys (HbrSettings *settings, HbrSite *site, GError **error)
+{
+  if (!read_files (settings, site, error))
+    return FALSE;
+  for (char **each = settings->definitions; each != NULL && *each != NULL; each++)
+    if (!hbr_site_define (site, *each, error))
+      return FALSE;
+  settings->properties = hbr_site_expand (site);
+  return TRUE;
+}
+
+static gboolean
+apply_keys (HbrSettings *settings, const HbrSite *site, GHashTable *given, GError **error)
+{
+  for (const HbrOption *option = hbr_options; option->help != NULL; option++)
+    {
+      const char *value = option->kind != HBR_OPTION_UNNEEDED && option->keys != NULL
+                              ? g_hash_table_lookup (settings->properties, option->keys)
+                              : NULL;
+      gboolean has_flag = g_hash_table_contains (given, option);
+
+      if (option->offset == offsetof (HbrSettings, status_port))
+        settings->status_port_is_default = value == NULL && !has_flag;
+      if (value == NULL || has_flag)
+        continue;
+
+      g_autofree char *source = hbr_site_describe (site, option->keys);
+      g_auto (GStrv) flags = hbr_option_split (option->flags);
+      if (!hbr_option_set_from_key (option, settings, value, error))
+        {
+          g_prefix_error (error, "%s: ", source);
+          return FALSE;
+        }
+      g_ptr_array_add (settings->sources,
+                       g_strdup_printf ("%s %s, from %s", flags[0], value, source));
+    }
+  return TRUE;
+}
+
+static void
+add_unneeded_names (GString *names, const HbrOption *option, const HbrSettings *settings,
+                    GHashTable *given)
+{
+  g_auto (GStrv) keys = hbr_option_split (option->keys);
+
+  if (g_hash_table_contains (given, option))
+    g_string_append_printf (names, ", %s", (const char *)g_hash_table_lookup (given, option));
+  for (char **key = keys; *key != NULL; key++)
+    if (g_hash_table_contains (settings->properties, *key))
+      g_string_append_printf (names, ", %s", *key);
+}
+
+/* One note for each reason; rows that share one are neighbours. */
+static void
+note_unneeded (HbrSettings *settings, GHashTable *given)
+{
+  g_autoptr (GString) names = g_string_new (NULL);
+
+  for (const HbrOption *option = hbr_options; option->help != NULL; option++)
+    {
+      if (option->kind == HBR_OPTION_UNNEEDED)
+        add_unneeded_names (names, option, settings, given);
+      if (names->len == 0 || g_strcmp0 (option->help, option[1].help) == 0)
+        continue;
+      g_ptr_array_add (settings->notes, g_strdup_printf ("not needed here: %s. %s",
+                                                         names->str + strlen (", "), option->help));
+      g_string_truncate (names, 0);
+    }
+}
+
+static gboolean
+complete (HbrSettings *settings, GError **error)
+{
+  char *parent = settings->cluster.znode_parent;
+
+  if (parent[0] != '/')
+    return hbr_option_refuse (error,
+                              "--znode-parent or zookeeper.znode.parent: '%s' must start "
+                              "with a slash",
+                              parent);
+  for (gsize length = strlen (parent); length > 0 && parent[length - 1] == '/'; length--)
+    parent[length - 1] = '\0';
+  if (settings->status_port == settings->port && !settings->status_port_is_default)
+    return hbr_option_refuse (error, "--port and --status-port must differ");
+  if (settings->status_bind == NULL)
+    settings->status_bind = g_strdup (settings->bind);
+  return TRUE;
+}
+
+HbrSettings *
+hbr_settings_load (const char *const *arguments, GError **error)
+{
+  g_autoptr (HbrSettings) settings = new_with_defaults ();
+  g_autoptr (HbrSite) site = hbr_site_new (settings->notes);
+  g_autoptr (GHashTable) given = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+
+  if (!hbr_flags_parse (arguments, settings, given, error))
+    return NULL;
+  if (settings->help || settings->version)
+    return g_steal_pointer (&settings);
+  if (!read_keys (settings, site, error) || !hbr_registry_resolve (settings, site, error)
+      || !apply_keys (settings, site, given, error) || !complete (settings, error))
+    return NULL;
+  note_unneeded (settings, given);
+  return g_steal_pointer (&settings);
+}

@@ -1,0 +1,23 @@
+/* HBase's keys, gathered from Hadoop's XML files and from -D by Hadoop's rules. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct HbrSite HbrSite;
+
+/* Adds a line to @notes for whatever it passes over. */
+HbrSite *hbr_site_new (GPtrArray *notes);
+void hbr_site_free (HbrSite *site);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (HbrSite, hbr_site_free)
+
+/* Later files win, except over a key marked final. */
+gboolean hbr_site_read_file (HbrSite *site, const char *path, GError **error);
+
+/* Takes "key=value", which wins even over a final key. */
+gboolean hbr_site_define (HbrSite *site, const char *definition, GError **error);
+
+/* Returns: (transfer full): each key that has a value, with ${...} expanded. */
+GHashTable *hbr_site_expand (const HbrSite *site);
+
+/* Returns: (transfer full): "key (file:line)" or "key (-D)", for a key that is set. */
+char *hbr_site_describe (const HbrSite *site, const char *key);
