@@ -8,7 +8,7 @@
 
 #define KEY_SIZE 8
 #define MAX_CELLS 10
-#define MAX_ROWS_PER_CALL 10000
+#define MAX_ROWS_PER_CALL 1000000
 
 /* Set from the command line, then constant. */
 typedef struct

@@ -1,0 +1,1 @@
+"""hbridge against the Java gateways, in alternating rounds on one real HBase."""

@@ -1,0 +1,114 @@
+"""One HBase with its tables, and the gateways in front of it."""
+
+import shlex
+import subprocess
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from localhbase.distributed import Distributed
+from localhbase.hbase import JavaGateway, Standalone
+from localhbase.hbridge import Hbridge, build_directory
+from localhbase.jvm import BENCHMARK_FLAGS, JvmOptions
+from localhbase.mover import Mover
+from localhbase.process import Process
+
+from .workloads import Cluster, Gateway, Table
+
+_FILL_BYTES_PER_CALL = 200_000
+_KEY_STORE_PASSWORD = "throw-away"
+
+
+def load_command(port: int, table: Table, table_name: str, arguments: str) -> list[str]:
+    """`arguments` come last, so they can narrow what the table says."""
+    shape = f"--keys {table.keys} --cells {table.cells} --value-bytes {table.value_bytes}"
+    words = shlex.split(f"--port {port} --table {table_name} {shape} {arguments}")
+    return [str(build_directory() / "tests/bench/load"), *words]
+
+
+class Stage(ExitStack):
+    """A context manager that stops everything it started."""
+
+    def __init__(self, directory: Path) -> None:
+        super().__init__()
+        self._directory = directory
+        self._serial = count()
+        self._filled: set[Table] = set()
+
+    def start_hbase(self, cluster: Cluster) -> None:
+        # HBase would set aside 2 MB of heap for each of 2,000 regions.
+        site = {"hbase.hregion.memstore.mslab.enabled": False} if cluster == "crowded" else {}
+        options = JvmOptions(site=site, flags=BENCHMARK_FLAGS)
+        self.hbase: Standalone | Distributed
+        if cluster == "two servers":
+            self.hbase = self.enter_context(Distributed(self.new_directory(), options))
+            self.servers: list[Process] = [*self.hbase.servers, *self.hbase.masters]
+            self.mover = self.hbase.mover
+        else:
+            self.hbase = self.enter_context(Standalone(self.new_directory(), options))
+            self.servers = [self.hbase]
+            self.mover = self.enter_context(Mover(self.new_directory(), self.hbase.zookeeper_port))
+
+    def new_directory(self) -> Path:
+        directory = self._directory / str(next(self._serial))
+        directory.mkdir(parents=True)
+        return directory
+
+    def prepare(self, table: Table) -> str:
+        """The name of a new scratch table, or of a full one whose rows are all in files."""
+        name = f"{table.name}_{next(self._serial)}" if table.scratch else table.name
+        if table not in self._filled:
+            splits = [f"{table.keys * n // table.regions:08}" for n in range(1, table.regions)]
+            self.mover.create(name, splits=splits)
+            if not table.scratch:
+                self._fill(table)
+        return name
+
+    def _fill(self, table: Table) -> None:
+        rows = max(_FILL_BYTES_PER_CALL // (table.cells * (table.value_bytes + 30)), 1)
+        calls = f"--call fill --rows {rows} --calls {table.keys // rows + 1} --clients 2"
+        with self.gateway(Gateway("hbridge")) as gateway:
+            command = load_command(gateway.port, table, table.name, f"{calls} --seconds 600")
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        self.mover.flush(table.name)
+        self._filled.add(table)
+
+    @cached_property
+    def _credentials(self) -> Path:
+        directory = self.new_directory()
+        for command in (
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+            " -keyout key.pem -out cert.pem",
+            "pkcs12 -export -inkey key.pem -in cert.pem -out store.p12"
+            f" -passout pass:{_KEY_STORE_PASSWORD}",
+        ):
+            words = ["openssl", *command.split()]
+            subprocess.run(words, cwd=directory, check=True, capture_output=True)
+        return directory
+
+    def gateway(self, wanted: Gateway) -> Hbridge | JavaGateway:
+        """It is not started."""
+        return self._java(wanted) if wanted.kind == "java" else self._hbridge(wanted)
+
+    def _hbridge(self, wanted: Gateway) -> Hbridge:
+        flags = [f"--zookeeper={self.hbase.zookeeper}"]
+        if wanted.threads:
+            flags.append(f"--threads={wanted.threads}")
+        if "--tls" in wanted.wire:
+            flags += [f"--tls-{part}={self._credentials}/{part}.pem" for part in ("cert", "key")]
+        return Hbridge(self.new_directory(), *flags)
+
+    def _java(self, wanted: Gateway) -> JavaGateway:
+        flags = [flag for flag in wanted.wire.split() if flag in ("--compact", "--framed")]
+        site: dict[str, object] = {"hbase.regionserver.thrift.http": "--http" in wanted.wire}
+        if "--tls" in wanted.wire:
+            site |= {
+                "hbase.thrift.ssl.enabled": True,
+                "hbase.thrift.ssl.keystore.type": "pkcs12",
+                "hbase.thrift.ssl.keystore.store": self._credentials / "store.p12",
+                "hbase.thrift.ssl.keystore.password": _KEY_STORE_PASSWORD,
+            }
+        options = JvmOptions(site=site, flags=BENCHMARK_FLAGS)
+        port = self.hbase.zookeeper_port
+        return JavaGateway(self.new_directory(), wanted.api, port, flags, options)

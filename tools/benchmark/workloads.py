@@ -1,0 +1,159 @@
+"""Every workload, declared once."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Cluster = Literal["standalone", "two servers", "crowded"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A `scratch` table starts each round empty, and leaves no compaction behind."""
+
+    name: str
+    keys: int
+    cells: int = 1
+    value_bytes: int = 100
+    regions: int = 4
+    scratch: bool = False
+    cluster: Cluster = "standalone"
+
+
+@dataclass(frozen=True)
+class Gateway:
+    """`wire` holds flags of the load generator. "client" is HBase's Java client alone."""
+
+    kind: Literal["hbridge", "java", "client"]
+    api: int = 2
+    wire: str = ""
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`load` holds arguments of the load generator, or names a program in tests/bench/clients.
+
+    `background` is a second, unmeasured load. The targets are ratios to the peer: rows per
+    second, and rows per second of gateway CPU.
+    """
+
+    name: str
+    title: str
+    table: Table
+    load: str
+    api: int = 2
+    wire: str = ""
+    threads: int | None = None
+    other_peer: Gateway | None = None
+    background: str = ""
+    speed_target: float = 1
+    cpu_target: float | None = None
+
+    @property
+    def subject(self) -> Gateway:
+        return Gateway("hbridge", self.api, self.wire, self.threads)
+
+    @property
+    def peer(self) -> Gateway:
+        return self.other_peer or Gateway("java", self.api, self.wire)
+
+
+# Nothing writes to these after they are filled.
+NARROW = Table("narrow", 100_000)
+WIDE = Table("wide", 50_000, cells=10)
+TINY = Table("tiny", 20_000, cells=10, value_bytes=10)
+HUGE = Table("huge", 64, value_bytes=1 << 20)
+MANY = Table("many", 20_000, regions=200)
+PAIR = Table("pair", 100_000, cluster="two servers")
+CROWD = Table("crowd", 100_000, regions=2000, cluster="crowded")
+
+# Writes to these repeat the values that they were filled with.
+MIXED = Table("mixed", 20_000)
+RECORDS = Table("records", 5000, cells=10)
+MANY_PUT = replace(MANY, name="many_put")
+
+NARROW_PUT = replace(NARROW, scratch=True)
+WIDE_PUT = replace(WIDE, scratch=True)
+HUGE_PUT = replace(HUGE, scratch=True)
+PAIR_PUT = replace(PAIR, scratch=True)
+
+GET = "--call get --clients 64"
+PUT = "--call put --clients 64"
+GET_MANY = "--call get-many --rows 100 --clients 8"
+PUT_MANY = "--call put-many --rows 100 --clients 8"
+SCAN = "--call scan --rows 100 --clients 8"
+PAGE = "--call page --rows 1000"
+ONE_COLUMN = """--cells 1 --filter "ColumnPrefixFilter('c0')" """
+HTTPS = "--http --tls"
+
+W = Workload
+
+# Workloads that share a peer are neighbours, so that it warms up once. Writes come last.
+# fmt: off
+MAIN = [
+    W("get-client", "get, 1 cell, 64 clients, against HBase's Java client", NARROW, GET,
+      other_peer=Gateway("client"), speed_target=1.8),
+    W("get", "get, 1 cell, 64 clients", NARROW, GET, speed_target=2.8, cpu_target=4),
+    W("get-10", "get, 10 cells, 64 clients", WIDE, GET, speed_target=2, cpu_target=4),
+    W("get-alone", "get, 1 client", NARROW, "--call get", cpu_target=1.5),
+    W("get-many", "getMultiple, 100 x 10 cells, 8 clients", WIDE, GET_MANY,
+      speed_target=1.4, cpu_target=4),
+    W("scan", "getScannerResults, 100 x 10 cells, 8 clients", WIDE, SCAN,
+      speed_target=2, cpu_target=6),
+    W("page", "one scanner, pages of 1,000 x 10 cells", WIDE, PAGE, speed_target=3, cpu_target=6),
+    W("put", "put, 1 cell, 64 clients", NARROW_PUT, PUT, speed_target=2, cpu_target=3.5),
+    W("put-many", "putMultiple, 100 x 10 cells, 8 clients", WIDE_PUT, PUT_MANY,
+      speed_target=1.1, cpu_target=6),
+]
+
+WIDE_SET = [
+    W("hot-get", "get, 4 hot rows", NARROW, f"{GET} --keys 4"),
+    W("clients-1000", "get, 1,000 clients", NARROW, "--call get --clients 1000"),
+    W("slow-among-fast", "get, beside a client that searches the table", WIDE, GET,
+      background="--call search"),
+    W("filter-get", "get with a filter", WIDE, f"{GET} {ONE_COLUMN}"),
+    W("filter-scan", "getScannerResults with a filter", WIDE, f"{SCAN} {ONE_COLUMN}"),
+    W("tiny-get", "get, 10 x 10 bytes", TINY, GET),
+    W("tiny-scan", "getScannerResults, 10-byte values", TINY, SCAN),
+    W("huge-get", "get, 1 MB, 8 clients", HUGE, "--call get --clients 8"),
+    W("page-1", "one scanner, pages of one row", WIDE, "--call page"),
+    W("regions-get", "get, 200 regions", MANY, GET),
+    W("regions-get-many", "getMultiple, 200 regions", MANY, GET_MANY),
+    W("admin", "getTableDescriptor and tableExists, 8 clients", NARROW,
+      "--call describe,table-exists --clients 8"),
+    W("mix", "gets and puts, 3 to 1", MIXED, "--call get,get,get,put --clients 64"),
+    W("condition", "checkAndPut", MIXED, "--call check-and-put --clients 64"),
+    W("increment", "increment", NARROW_PUT, "--call increment --clients 64 --keys 6400"),
+    W("hot-put", "put, 4 hot rows", NARROW_PUT, f"{PUT} --keys 4"),
+    W("huge-put", "put, 1 MB, 8 clients", HUGE_PUT, "--call put --clients 8"),
+    W("regions-put", "put, 200 regions", MANY_PUT, PUT),
+    W("go", "a Go program, 16 goroutines", RECORDS, "records.go"),
+    W("ruby", "a Ruby program", RECORDS, "records.rb"),
+    W("thrift1-get", "Thrift1 getRow", NARROW, GET, api=1),
+    W("thrift1-get-many", "Thrift1 getRows", WIDE, GET_MANY, api=1),
+    W("thrift1-page", "Thrift1 scannerGetList", WIDE, PAGE, api=1),
+    W("thrift1-put", "Thrift1 mutateRow", NARROW_PUT, PUT, api=1),
+    W("thrift1-put-many", "Thrift1 mutateRows", WIDE_PUT, PUT_MANY, api=1),
+    W("happybase", "a happybase program", RECORDS, "records.py", api=1),
+    W("compact-get", "get, compact", NARROW, GET, wire="--compact"),
+    W("compact-scan", "getScannerResults, compact", WIDE, SCAN, wire="--compact"),
+    W("framed-get", "get, framed", NARROW, GET, wire="--framed"),
+    W("http-get", "get, HTTP", NARROW, GET, wire="--http"),
+    W("https-get", "get, HTTPS", NARROW, GET, wire=HTTPS),
+    W("tls-get", "get, TLS, against Java's HTTPS", NARROW, GET, wire="--tls",
+      other_peer=Gateway("java", wire=HTTPS)),
+    W("threads-get", "get over TLS, 2 worker threads against 1", NARROW, GET, wire="--tls",
+      threads=2, other_peer=Gateway("hbridge", wire="--tls", threads=1)),
+    W("threads-parse", "get with a filter, 2 worker threads against 1", WIDE, f"{GET} {ONE_COLUMN}",
+      threads=2, other_peer=Gateway("hbridge", threads=1)),
+    W("servers-get", "get, two region servers", PAIR, GET),
+    W("servers-put", "put, two region servers", PAIR_PUT, PUT),
+]
+
+EXTRA = [
+    W("regions-2000-get", "get, 2,000 regions", CROWD, GET),
+    W("regions-2000-page", "one scanner, 2,000 regions", CROWD, PAGE),
+]
+# fmt: on
+
+WORKLOADS = {each.name: each for each in MAIN + WIDE_SET + EXTRA}
