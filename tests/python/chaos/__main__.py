@@ -1,0 +1,94 @@
+"""Runs clients through a gateway while a real cluster moves and fails, then checks the answers."""
+
+import argparse
+import itertools
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from chaos.checker import bystander_wait_s, check, recovery_s
+from chaos.faults import FAULTS
+from chaos.run import RPC_TIMEOUT_MS, Run, chaos_cluster, fault_order
+from localhbase.hbase import JavaGateway
+from localhbase.hbridge import CheckedHbridge
+from localhbase.jvm import JvmOptions
+from localhbase.markdown import markdown_table
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="tools/chaos", description=__doc__)
+    add = parser.add_argument
+    add("--java", action="store_true", help="test the Java gateways instead of hbridge")
+    add("--seed", type=int, default=1, help="decides the faults' order and the clients' choices")
+    add("--rounds", type=int, default=5, help="each has every fault once (default: 5)")
+    add("--minutes", type=float, default=20, help="start no fault after this long (default: 20)")
+    add("--fault", action="append", choices=FAULTS, metavar="NAME", help="only these: %(choices)s")
+    add("--resend", action="store_true", help="repeat failed calls, to see the checker object")
+    add("--prompt-s", type=float, default=1, help="the longest prompt recovery (default: 1)")
+    return parser.parse_args()
+
+
+def start_gateways(stack, directory, cluster, java):
+    if not java:
+        flags = ["--zookeeper", cluster.zookeeper, f"--rpc-timeout-ms={RPC_TIMEOUT_MS}"]
+        port = stack.enter_context(CheckedHbridge(directory / "hbridge", *flags)).port
+        return {1: port, 2: port}
+    options = JvmOptions(site={"hbase.rpc.timeout": RPC_TIMEOUT_MS})
+    gateways = {
+        api: JavaGateway(directory / f"java{api}", api, cluster.zookeeper_port, options=options)
+        for api in (1, 2)
+    }
+    return {api: stack.enter_context(gateway).port for api, gateway in gateways.items()}
+
+
+def fault_row(history, name):
+    episodes = [each for each in history.episodes if each.fault == name]
+    errors = [c for c in history.calls if c.error and any(each.overlaps(c) for each in episodes)]
+    unknown = sum("outcome unknown" in call.error for call in errors)
+    recoveries = [recovery_s(history, each) for each in episodes if each.online]
+    recovery = f"{max(recoveries):.2f}" if recoveries else ""
+    wait = max(bystander_wait_s(history, each) for each in episodes)
+    return [name, len(episodes), unknown, len(errors) - unknown, recovery, f"{wait:.2f}"]
+
+
+def report(history, breaches):
+    kinds = Counter(call.kind for call in history.calls)
+    print(f"\n{len(history.calls):,} calls:", ", ".join(f"{n:,} {k}" for k, n in kinds.items()))
+    print(markdown_table(["Breach", "Found"], [[k, len(v)] for k, v in breaches.items()]))
+    headings = ["Fault", "Times", "Outcome unknown", "Other errors"]
+    headings += ["Slowest recovery, s", "Slowest call to the healthy server, s"]
+    inflicted = {episode.fault for episode in history.episodes}
+    print(markdown_table(headings, [fault_row(history, f) for f in FAULTS if f in inflicted]))
+    for rule, lines in breaches.items():
+        for line in lines[:8]:
+            print(f"{rule}: {line}")
+
+
+def show_progress(episode):
+    print(f"{episode.fault}: {episode.end - episode.start:.1f} s", file=sys.stderr)
+
+
+def main():
+    arguments = parse_arguments()
+    order = fault_order(arguments.seed, arguments.rounds)
+    order = [name for name in order if name in (arguments.fault or FAULTS)]
+    directory = Path(tempfile.mkdtemp(prefix="hbridge-chaos-"))
+    print(f"Logs are in {directory}, and stay there if the run fails", file=sys.stderr)
+    with ExitStack() as stack:
+        cluster = stack.enter_context(chaos_cluster(directory))
+        ports = start_gateways(stack, directory, cluster, arguments.java)
+        deadline = time.monotonic() + arguments.minutes * 60
+        faults = itertools.takewhile(lambda _: time.monotonic() < deadline, order)
+        history = Run(cluster, ports, arguments.seed, arguments.resend).play(faults, show_progress)
+        breaches = check(history, arguments.prompt_s)
+        report(history, breaches)
+    if any(breaches.values()):
+        sys.exit(1)
+    shutil.rmtree(directory)
+
+
+main()

@@ -1,0 +1,105 @@
+"""The same few operations through either Thrift API. A row is {qualifier: value} in one family."""
+
+from support.clients import open_client
+from support.stubs import t1, t2
+
+
+class Api:
+    def __init__(self, port, table):
+        self.table = table.encode()
+        self.client = open_client(port, self.number)
+
+    def close(self):
+        self.client.close()
+
+
+class Thrift1(Api):
+    number = 1
+
+    def put(self, rows, family=b"f"):
+        batches = [
+            t1.BatchMutation(
+                row, [t1.Mutation(column=family + b":" + q, value=v) for q, v in cells.items()]
+            )
+            for row, cells in rows.items()
+        ]
+        if len(batches) == 1:
+            self.client.mutateRow(self.table, batches[0].row, batches[0].mutations, None)
+        else:
+            self.client.mutateRows(self.table, batches, None)
+
+    def get(self, row):
+        cells = self.client.get(self.table, row, b"f:q", None)
+        return cells[0].value if cells else None
+
+    def delete(self, row):
+        self.client.deleteAllRow(self.table, row, None)
+
+    def increment(self, row):
+        return self.client.atomicIncrement(self.table, row, b"f:q", 1)
+
+    def put_if_absent(self, row, value):
+        put = t1.Mutation(column=b"f:q", value=value)
+        return self.client.checkAndPut(self.table, row, b"f:q", b"", put, None)
+
+    def open_scanner(self, family, start=b"", stop=b"", backwards=False):
+        scan = t1.TScan(start, stop, columns=[family], reversed=backwards)
+        return self.client.scannerOpenWithScan(self.table, scan, None)
+
+    def fetch(self, scanner, count):
+        results = self.client.scannerGetList(scanner, count)
+        return [(each.row, [cell.value for cell in each.columns.values()]) for each in results]
+
+    def close_scanner(self, scanner):
+        self.client.scannerClose(scanner)
+
+
+class Thrift2(Api):
+    number = 2
+
+    def put(self, rows, family=b"f"):
+        puts = [
+            t2.TPut(row, [t2.TColumnValue(family, q, v) for q, v in cells.items()])
+            for row, cells in rows.items()
+        ]
+        if len(puts) == 1:
+            self.client.put(self.table, puts[0])
+        else:
+            self.client.putMultiple(self.table, puts)
+
+    def get(self, row):
+        cells = self.client.get(self.table, t2.TGet(row, [t2.TColumn(b"f", b"q")])).columnValues
+        return cells[0].value if cells else None
+
+    def delete(self, row):
+        self.client.deleteSingle(self.table, t2.TDelete(row))
+
+    def increment(self, row):
+        increment = t2.TIncrement(row, [t2.TColumnIncrement(b"f", b"q")])
+        return int.from_bytes(self.client.increment(self.table, increment).columnValues[0].value)
+
+    def put_if_absent(self, row, value):
+        put = t2.TPut(row, [t2.TColumnValue(b"f", b"q", value)])
+        return self.client.checkAndPut(self.table, row, b"f", b"q", None, put)
+
+    def open_scanner(self, family, start=b"", stop=b"", backwards=False):
+        scan = t2.TScan(start, stop, [t2.TColumn(family)], reversed=backwards)
+        return self.client.openScanner(self.table, scan)
+
+    def fetch(self, scanner, count):
+        results = self.client.getScannerRows(scanner, count)
+        return [(each.row, [cell.value for cell in each.columnValues]) for each in results]
+
+    def close_scanner(self, scanner):
+        self.client.closeScanner(scanner)
+
+
+APIS = {1: Thrift1, 2: Thrift2}
+
+
+def read_rest(api, scanner, page=1000):
+    rows = []
+    while fetched := api.fetch(scanner, page):
+        rows += fetched
+    api.close_scanner(scanner)
+    return rows

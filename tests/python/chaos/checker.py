@@ -1,0 +1,124 @@
+"""The rules. Each takes a History and yields a line for every breach."""
+
+from collections import Counter, defaultdict
+from functools import partial
+
+from chaos.history import UNKNOWN, columns_in
+
+# These cannot be sent again safely once they may have been applied.
+UNREPEATABLE = {"increment", "put_if_absent"}
+
+
+def lost_writes(history):
+    final = [(row, value, history.final.get(row)) for row, value in history.cells.items()]
+    for row, expected, found in history.reads + final:
+        if UNKNOWN not in (expected, found) and found != expected:
+            yield f"{row} should hold {expected}, but held {found}"
+    for row, (answers, _, total) in counters(history).items():
+        if total < max([len(answers), *answers]):
+            yield f"{row} ended at {total}, after {len(answers)} answers up to {max(answers)}"
+    for scan in history.scans:
+        for row, (_, generations) in scan.rows:
+            if max(generations) < scan.floors.get(row, 0):
+                yield f"a scan saw {row} at {generations}, after {scan.floors[row]} was written"
+
+
+def counters(history):
+    """For each counter: its answers, how many calls had none, and its final value."""
+    by_row = defaultdict(list)
+    for row, answer in history.increments:
+        by_row[row].append(answer)
+    return {
+        row: (
+            [each for each in answers if each is not UNKNOWN],
+            answers.count(UNKNOWN),
+            int.from_bytes(history.final.get(row, b"")),
+        )
+        for row, answers in by_row.items()
+    }
+
+
+def doubled_increments(history):
+    for row, (answers, unknown, total) in counters(history).items():
+        if total > len(answers) + unknown:
+            yield f"{row} reached {total} with {len(answers)} increments and {unknown} unknown"
+
+
+def repeated_counter_values(history):
+    for row, (answers, _, _) in counters(history).items():
+        for value, times in Counter(answers).items():
+            if times > 1:
+                yield f"{row} answered {value} {times} times"
+
+
+def wrong_conditions(history):
+    for row, token, answer in history.claims:
+        owner = history.final.get(row)
+        if answer is not UNKNOWN and (owner is None or answer != (owner == token)):
+            yield f"claim {token} of {row} was answered {answer}, but it belongs to {owner}"
+
+
+def broken_scans(history):
+    for scan in history.scans:
+        keys, expected = [key for key, _ in scan.rows], list(scan.floors)
+        if keys != (expected if scan.finished else expected[: len(keys)]):
+            missing = [key for key in expected if key not in keys]
+            yield f"from {expected[0]} to {expected[-1]}: {len(keys)} rows, lacking {missing[:5]}"
+
+
+def torn_rows(history):
+    for scan in history.scans:
+        for row, (cells, generations) in scan.rows:
+            if cells != columns_in(row) or len(generations) > 1:
+                yield f"{row} had {cells} of {columns_in(row)} cells, from writes {generations}"
+
+
+def is_excused(history, call):
+    return (
+        call.kind in UNREPEATABLE
+        and "outcome unknown" in call.error
+        and call.can_retry is False
+        and any(each.loses_replies and each.overlaps(call) for each in history.episodes)
+    )
+
+
+def needless_errors(history):
+    for call in history.calls:
+        if call.error and not is_excused(history, call):
+            faults = [each.fault for each in history.episodes if each.overlaps(call)]
+            yield f"{call.kind} by {call.client} during {faults}: {call.error[:300]}"
+
+
+def recovery_s(history, episode):
+    """How long the calls that were waiting went on after the last region had opened."""
+    if episode.online is None:
+        return None
+    return max([0, *(c.end - episode.online for c in history.calls if c.start < episode.online)])
+
+
+def bystander_wait_s(history, episode):
+    """The longest call to the healthy server."""
+    calls = (c for c in history.calls if c.client.startswith("bystander") and episode.overlaps(c))
+    return max((call.end - call.start for call in calls), default=0)
+
+
+def too_long(measure, limit_s, history):
+    for episode in history.episodes:
+        if (seconds := measure(history, episode) or 0) > limit_s:
+            yield f"{seconds:.1f} s in '{episode.fault}'"
+
+
+def check(history, limit_s):
+    """The breaches of every rule. `limit_s` is the longest wait that counts as prompt."""
+    rules = {
+        "acknowledged write lost": lost_writes,
+        "increment applied twice": doubled_increments,
+        "counter value handed out twice": repeated_counter_values,
+        "condition answered wrongly": wrong_conditions,
+        "scan with a gap or duplicate": broken_scans,
+        "torn row": torn_rows,
+        "needless error": needless_errors,
+        "slow recovery": partial(too_long, recovery_s, limit_s),
+        "healthy server hindered": partial(too_long, bystander_wait_s, limit_s),
+    }
+    return {name: list(rule(history)) for name, rule in rules.items()}
