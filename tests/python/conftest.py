@@ -110,3 +110,13 @@ def new_table(client):
 def table(new_table):
     """A fresh table with family cf, which keeps three versions."""
     return new_table()
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    """A test that cannot run has failed."""
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"tests may not skip or xfail: {report.longrepr}"
+    return report

@@ -1,0 +1,16 @@
+AllCops:
+  NewCops: enable
+  SuggestExtensions: false
+  TargetRubyVersion: 3.1
+  Exclude: ['build/**/*', '**/gen-rb/**/*']
+
+Layout/LineLength:
+  Max: 100
+
+# A step of the tour is a flat list of calls and assertions.
+Metrics/AbcSize:
+  Enabled: false
+Metrics/ClassLength:
+  Max: 120
+Metrics/MethodLength:
+  Max: 20

@@ -1,0 +1,92 @@
+"""Our schemas say what those inside HBase's jars say."""
+
+import json
+from zipfile import ZipFile
+
+import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from localhbase.cache import SOURCE
+from localhbase.jars import DEFAULT_VERSION, gateway_jars, server_jars
+from localhbase.stubs import IDLS
+from support.commands import run
+
+
+def extract(jars, artifact, suffix, directory):
+    (path,) = jars.glob(f"{artifact}-[0-9]*.jar")
+    with ZipFile(path) as jar:
+        jar.extractall(directory, [name for name in jar.namelist() if name.endswith(suffix)])
+    return sorted(directory.rglob(f"*{suffix}"))
+
+
+def without_prose(node):
+    """Drops comments, and the order of whatever has a name."""
+    if isinstance(node, dict):
+        return {key: without_prose(value) for key, value in node.items() if key != "doc"}
+    if isinstance(node, list):
+        return {each["name"]: without_prose(each) for each in node}
+    return node
+
+
+def thrift_schema(idl, directory):
+    directory.mkdir()
+    run("thrift", "--gen", "json", "-out", directory, idl)
+    return json.loads((directory / f"{idl.stem}.json").read_text())
+
+
+@pytest.mark.parametrize(("api", "methods"), [(1, 47), (2, 50)])
+def test_thrift_idl_equals_hbases(tmp_path, api, methods):
+    (original,) = extract(gateway_jars(), "hbase-thrift", IDLS[api].name, tmp_path)
+    ours = thrift_schema(IDLS[api], tmp_path / "ours")
+    theirs = thrift_schema(original, tmp_path / "theirs")
+
+    for section in ("enums", "typedefs", "structs", "constants", "services"):
+        assert without_prose(ours[section]) == without_prose(theirs[section])
+    assert ours["namespaces"].items() >= theirs["namespaces"].items()
+    assert len(ours["services"][0]["functions"]) == methods
+
+    # Stubs take arguments and struct fields by position, so their order matters too.
+    def orders(schema):
+        lists = {each["name"]: each["fields"] for each in schema["structs"]}
+        lists |= {each["name"]: each["arguments"] for each in schema["services"][0]["functions"]}
+        return {name: [field["name"] for field in fields] for name, fields in lists.items()}
+
+    assert orders(ours) == orders(theirs)
+
+
+def proto_facts(files, output):
+    """Every message, field and enum value, by its name within the package."""
+    run("protoc", f"-I{files[0].parent}", f"--descriptor_set_out={output}", *files)
+    facts = {}
+
+    def visit(package, scope, messages, enums):
+        for enum in enums:
+            facts.update({f"{scope}{enum.name}.{each.name}": each.number for each in enum.value})
+        for message in messages:
+            name = scope + message.name
+            facts[name] = "message"
+            for field in message.field:
+                facts[f"{name}.{field.name}"] = {
+                    "number": field.number,
+                    "label": field.label,
+                    "type": (field.type, field.type_name.removeprefix(f".{package}")),
+                    "default": field.default_value,
+                    "packed": field.options.packed,
+                }
+            visit(package, f"{name}.", message.nested_type, message.enum_type)
+
+    for file in FileDescriptorSet.FromString(output.read_bytes()).file:
+        visit(file.package, "", file.message_type, file.enum_type)
+    return facts
+
+
+def test_protos_are_a_subset_of_hbases(tmp_path):
+    originals = extract(server_jars(DEFAULT_VERSION), "hbase-protocol-shaded", ".proto", tmp_path)
+    originals = [path for path in originals if not path.name.lower().startswith("test")]
+    for path in originals:  # HBase imports protobuf's own types from a shaded copy
+        path.write_text(path.read_text().replace("org/apache/hbase/thirdparty/", ""))
+    theirs = proto_facts(originals, tmp_path / "theirs")
+    ours = proto_facts(sorted(SOURCE.glob("idl/proto/*.proto")), tmp_path / "ours")
+
+    assert "Get.row" in ours
+    assert ours == {name: theirs.get(name) for name in ours}
