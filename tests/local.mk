@@ -1,0 +1,7 @@
+EXTRA_DIST += docs examples tools tests/python tests/go tests/ruby tests/bench/clients \
+	tests/byte-samples.txt .ci .clang-format .clang-tidy .rubocop.yml pyproject.toml
+
+# Whole folders are distributed, so take out what running their contents leaves behind.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) \( -name __pycache__ -o -name 'gen-*' \) -type d -prune -exec rm -r {} +
