@@ -1,0 +1,23 @@
+/* The table of commands, from which checking, running, help and completion all work. */
+#pragma once
+
+#include "shell/handlers.h"
+
+typedef struct
+{
+  const char *name;
+  const char *signature; /* of names from parameters.c */
+  guint options;         /* HbrParameterGroups */
+  HbrHandler *run;       /* NULL to leave the shell */
+  const char *summary;
+  const char *examples;
+} HbrCommand;
+
+/* Ignores case. Returns NULL for an unknown name. */
+const HbrCommand *hbr_command_find (const char *name, GError **error);
+
+/* Returns: (transfer container) */
+GPtrArray *hbr_command_names (void);
+
+/* Returns: (transfer full): as in "get TABLE, ROW [, COLUMNS...] [, {OPTIONS}]". */
+char *hbr_command_usage (const HbrCommand *command);

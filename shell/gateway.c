@@ -1,0 +1,84 @@
+#include "shell/gateway.h"
+
+#include <thrift/c_glib/protocol/thrift_binary_protocol.h>
+#include <thrift/c_glib/thrift_application_exception.h>
+
+#include "shell/value.h"
+
+HbrGateway *
+hbr_gateway_new (const HbrEndpoint *endpoint)
+{
+  HbrGateway *gateway = g_new0 (HbrGateway, 1);
+
+  gateway->endpoint = endpoint;
+  gateway->transport = hbr_transport_new (endpoint);
+  gateway->protocol
+      = g_object_new (THRIFT_TYPE_BINARY_PROTOCOL, "transport", gateway->transport, NULL);
+  gateway->client = g_object_new (THRIFT2_TYPE_T_H_BASE_SERVICE_CLIENT, "input_protocol",
+                                  gateway->protocol, "output_protocol", gateway->protocol, NULL);
+  return gateway;
+}
+
+void
+hbr_gateway_free (HbrGateway *gateway)
+{
+  g_object_unref (gateway->client);
+  g_object_unref (gateway->protocol);
+  g_object_unref (gateway->transport);
+  g_free (gateway);
+}
+
+gboolean
+hbr_gateway_begin (HbrGateway *gateway, GError **error)
+{
+  if (thrift_transport_is_open (gateway->transport))
+    return TRUE;
+
+  gateway->has_answered = FALSE;
+  if (thrift_transport_open (gateway->transport, error))
+    return TRUE;
+  g_prefix_error (error, "cannot connect to %s port %d: ", gateway->endpoint->host,
+                  gateway->endpoint->port);
+  return FALSE;
+}
+
+static void
+report_lost_call (HbrGateway *gateway, GError **error)
+{
+  const char *hint = gateway->endpoint->tls ? "a client certificate (--tls-cert)" : "--tls";
+  g_autofree char *question
+      = g_strdup_printf (". Is it an unframed Thrift2 gateway? Does it need %s?", hint);
+
+  hbr_fail (error, "no reply from %s port %d, so the outcome is unknown: %s%s",
+            gateway->endpoint->host, gateway->endpoint->port,
+            gateway->error != NULL ? gateway->error->message : "not Thrift",
+            gateway->has_answered ? "" : question);
+}
+
+gboolean
+hbr_gateway_end (HbrGateway *gateway, gboolean succeeded, GError **error)
+{
+  const char *thrown = NULL;
+
+  if (gateway->io_error != NULL)
+    thrown = gateway->io_error->message != NULL ? gateway->io_error->message : "TIOError";
+  else if (gateway->illegal_argument != NULL)
+    thrown = gateway->illegal_argument->message != NULL ? gateway->illegal_argument->message
+                                                        : "TIllegalArgument";
+  else if (gateway->error != NULL && gateway->error->domain == THRIFT_APPLICATION_EXCEPTION_ERROR)
+    thrown = gateway->error->message;
+
+  if (thrown != NULL)
+    hbr_fail (error, "%s", thrown);
+  else if (!succeeded)
+    {
+      report_lost_call (gateway, error);
+      thrift_transport_close (gateway->transport, NULL);
+    }
+
+  gateway->has_answered = TRUE;
+  g_clear_object (&gateway->io_error);
+  g_clear_object (&gateway->illegal_argument);
+  g_clear_error (&gateway->error);
+  return succeeded;
+}

@@ -1,0 +1,58 @@
+/* The connection to a Thrift2 gateway: opened at the first call, and again if it was lost. */
+#pragma once
+
+#include "shell/transport.h"
+#include "thrift2_t_h_base_service.h"
+
+/* Only the macros below touch the members. */
+typedef struct
+{
+  const HbrEndpoint *endpoint;
+  ThriftTransport *transport;
+  ThriftProtocol *protocol;
+  Thrift2THBaseServiceIf *client;
+  gboolean has_answered;
+
+  /* What the call in progress threw. */
+  Thrift2TIOError *io_error;
+  Thrift2TIllegalArgument *illegal_argument;
+  GError *error;
+} HbrGateway;
+
+/* @endpoint must outlive the gateway. */
+HbrGateway *hbr_gateway_new (const HbrEndpoint *endpoint);
+void hbr_gateway_free (HbrGateway *gateway);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (HbrGateway, hbr_gateway_free)
+
+/* Calls a method of the generated client, and turns any failure into @out_error. */
+#define HBR_CALL(gateway, out_error, method, ...)                                                  \
+  HBR_INVOKE (gateway, out_error, method, __VA_ARGS__, &(gateway)->io_error)
+
+/* The same for the methods that take a scanner id, which declare a second exception. */
+#define HBR_SCANNER_CALL(gateway, out_error, method, ...)                                          \
+  HBR_INVOKE (gateway, out_error, method, __VA_ARGS__, &(gateway)->io_error,                       \
+              &(gateway)->illegal_argument)
+
+#define HBR_INVOKE(gateway, out_error, method, ...)                                                \
+  (hbr_gateway_begin (gateway, out_error)                                                          \
+   && hbr_gateway_end (gateway,                                                                    \
+                       thrift2_t_h_base_service_client_##method ((gateway)->client, __VA_ARGS__,   \
+                                                                 &(gateway)->error),               \
+                       out_error))
+
+gboolean hbr_gateway_begin (HbrGateway *gateway, GError **error);
+gboolean hbr_gateway_end (HbrGateway *gateway, gboolean succeeded, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TAppend, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TDelete, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TGet, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TIncrement, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TNamespaceDescriptor, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TPut, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TResult, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TScan, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TTableDescriptor, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TTableName, g_object_unref)
+
+/* Sets an optional field of a generated struct. */
+#define HBR_SET(object, field, value) ((object)->field = (value), (object)->__isset_##field = TRUE)

@@ -1,0 +1,19 @@
+/* A buffered Thrift transport over TCP or TLS. c_glib's own sockets know no IPv6 or timeouts, do
+ * not check a certificate's host name, and spin when the peer closes. */
+#pragma once
+
+#include <thrift/c_glib/transport/thrift_transport.h>
+
+typedef struct
+{
+  char *host;
+  int port;
+  int timeout_seconds;
+  gboolean tls;
+  char *ca_file; /* or NULL, for the system's authorities */
+  char *certificate_file;
+  char *key_file;
+} HbrEndpoint;
+
+/* @endpoint must outlive the transport, which can be opened again after it is closed. */
+ThriftTransport *hbr_transport_new (const HbrEndpoint *endpoint);
