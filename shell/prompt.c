@@ -100,7 +100,8 @@ open_editor (Prompt *prompt)
   el_set (editor, EL_SIGNAL, 1);
   el_set (editor, EL_PROMPT, on_prompt);
   el_set (editor, EL_HIST, history, prompt->history);
-  el_set (editor, EL_ADDFN, "complete", "Complete a command, table or option", on_tab);
+  /* el_set () would leak copies of these two strings. */
+  el_wset (editor, EL_ADDFN, L"complete", L"Complete a command, table or option", on_tab);
   el_set (editor, EL_BIND, "^I", "complete", NULL);
   el_set (editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
   el_set (editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
