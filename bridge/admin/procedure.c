@@ -1,0 +1,164 @@
+#include "bridge/admin/procedure.h"
+
+#include "bridge/admin/ask.h"
+#include "bridge/rpc/exception.h"
+
+#include <admin.pb-c.h>
+
+/* The pause between polls is a fraction of the time taken so far, so that a caller waits at most
+ * that fraction longer than the procedure ran. */
+#define PAUSE_DIVISOR 10
+#define MIN_PAUSE_US (5 * HBR_MS)
+#define MAX_PAUSE_US (250 * HBR_MS)
+
+typedef struct
+{
+  HbrClient *client;
+  const char *user;
+  GByteArray *table; /* (nullable) */
+  HbrOptionalInt final_state;
+  guint64 id;
+  gint64 started_us;
+  HbrTask pause;
+  HbrDoneFunc callback;
+  gpointer data;
+} Run;
+
+/* Takes over @failure. */
+static void
+finish (Run *run, GError *failure)
+{
+  g_autoptr (GError) error = failure;
+
+  if (run->table != NULL)
+    {
+      /* Even a failed procedure may have moved regions. */
+      hbr_client_forget_table (run->client, hbr_slice_from_array (run->table));
+      if (error != NULL)
+        hbr_error_add_context (error, hbr_slice_from_array (run->table), HBR_NO_SLICE);
+      g_byte_array_unref (run->table);
+    }
+  run->callback (error, run->data);
+  g_free (run);
+}
+
+static void
+give_up (Run *run, const char *cause)
+{
+  finish (run, g_error_new (HBR_ERROR, HBR_ERROR_OUTCOME_UNKNOWN,
+                            "%s; outcome unknown: see the master's procedure %" G_GUINT64_FORMAT,
+                            cause, run->id));
+}
+
+static GError *
+read_failure (const Pb__ForeignExceptionMessage *failure)
+{
+  const Pb__GenericExceptionMessage *exception = failure->generic_exception;
+  gboolean named = exception != NULL && exception->class_name != NULL;
+  const char *text = exception != NULL && exception->message != NULL ? exception->message : "";
+  GError *error = hbr_error_from_exception (named ? exception->class_name : "java.io.IOException",
+                                            hbr_slice_from_text (text));
+
+  /* The master has already retried what it could, and rolled back. */
+  if (hbr_error_is_transient (error))
+    error->code = HBR_ERROR_FAILED;
+  return error;
+}
+
+#define FORGOTTEN "IOException: the master has forgotten the change"
+
+static void
+on_final_state (HbrTableState state, const GError *error, gpointer data)
+{
+  Run *run = data;
+
+  if (error == NULL && state == (HbrTableState)run->final_state.value)
+    finish (run, NULL);
+  else
+    give_up (run, FORGOTTEN);
+}
+
+static void poll_master (gpointer data);
+
+static void
+on_progress (gconstpointer message, const GError *error, gpointer data)
+{
+  const Pb__GetProcedureResultResponse *response = message;
+  Run *run = data;
+  gint64 now_us = g_get_monotonic_time ();
+  gint64 elapsed_us = now_us - run->started_us;
+  gint64 pause_us = CLAMP (elapsed_us / PAUSE_DIVISOR, MIN_PAUSE_US, MAX_PAUSE_US);
+
+  if (error != NULL)
+    {
+      give_up (run, error->message);
+      return;
+    }
+
+  switch (response->state)
+    {
+    case PB__GET_PROCEDURE_RESULT_RESPONSE__STATE__FINISHED:
+      finish (run, response->exception != NULL ? read_failure (response->exception) : NULL);
+      break;
+
+    case PB__GET_PROCEDURE_RESULT_RESPONSE__STATE__RUNNING:
+      if (elapsed_us < HBR_SECONDS * 60 * HBR_MAX_CHANGE_MINUTES)
+        hbr_task_schedule (&run->pause, run->client->loop, now_us + pause_us, poll_master, run);
+      else
+        give_up (run, "TimeoutIOException: the master is still at work after " G_STRINGIFY (
+                          HBR_MAX_CHANGE_MINUTES) " minutes");
+      break;
+
+    default:
+      if (run->final_state.is_set)
+        hbr_meta_read_table_state (run->client, hbr_slice_from_array (run->table), on_final_state,
+                                   run);
+      else
+        give_up (run, FORGOTTEN);
+    }
+}
+
+static void
+poll_master (gpointer data)
+{
+  Run *run = data;
+  Pb__GetProcedureResultRequest request = PB__GET_PROCEDURE_RESULT_REQUEST__INIT;
+
+  request.proc_id = run->id;
+  hbr_admin_ask (run->client, run->user, NULL, "getProcedureResult", &request,
+                 &pb__get_procedure_result_response__descriptor, on_progress, run);
+}
+
+static void
+on_submitted (gconstpointer message, const GError *error, gpointer data)
+{
+  const Pb__CreateTableResponse *response = message;
+  Run *run = data;
+
+  if (error != NULL)
+    {
+      finish (run, g_error_copy (error));
+      return;
+    }
+  run->id = response->proc_id;
+  poll_master (run);
+}
+
+void
+hbr_procedure_run (HbrClient *client, const char *user, const HbrProcedure *procedure,
+                   HbrDoneFunc callback, gpointer data)
+{
+  Run *run = g_new (Run, 1);
+
+  *run = (Run){
+    .client = client,
+    .user = user,
+    .table = procedure->table.data != NULL ? hbr_slice_to_array (procedure->table) : NULL,
+    .final_state = procedure->final_state,
+    .started_us = g_get_monotonic_time (),
+    .callback = callback,
+    .data = data,
+  };
+  hbr_admin_ask (client, user, NULL, procedure->method, procedure->message,
+                 &pb__create_table_response__descriptor, on_submitted, run);
+}
