@@ -1,9 +1,15 @@
-/* Filters, from the filter language or as a client packed them. */
+/* Filters, from the filter language or as a client packed them. Any thread may call. */
 #pragma once
 
 #include "common/arena.h"
 
 #include <base.pb-c.h>
+
+/* Region servers read and run filters by recursion. This bounds brackets, SKIP and WHILE in the
+ * language, and lists and wrappers in a packed filter. */
+#define HBR_MAX_FILTER_NESTING 64
+
+#define HBR_MAX_FILTER_TEXT_BYTES ((gsize)16 << 20)
 
 /* Both return a filter that lives wholly in @arena, or NULL with HBR_ERROR_INVALID. */
 Pb__Filter *hbr_filter_parse (HbrArena *arena, HbrSlice text, GError **error);

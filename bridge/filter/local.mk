@@ -1,0 +1,7 @@
+libbridge_a_SOURCES += \
+	bridge/filter/argument.c bridge/filter/argument.h \
+	bridge/filter/filter.h \
+	bridge/filter/kinds.c bridge/filter/kinds.h \
+	bridge/filter/parser.c \
+	bridge/filter/token.c bridge/filter/token.h \
+	bridge/filter/tree.c bridge/filter/tree.h
