@@ -72,7 +72,7 @@ hbr_idl_read_string (ThriftProtocol *protocol, char **value, GError **error)
   g_autoptr (GByteArray) bytes = NULL;
   gint32 consumed = hbr_idl_read_binary (protocol, &bytes, error);
 
-  if (consumed < 0)
+  if (bytes == NULL)
     return -1;
   if (bytes->len > 0 && memchr (bytes->data, '\0', bytes->len) != NULL)
     return refuse (error, "a string field holds a NUL byte");

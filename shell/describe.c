@@ -75,8 +75,8 @@ add_entries (GHashTable *map, char *(*printable) (gconstpointer), guint groups, 
 
       if (is_known && g_str_equal (name, "TTL") && !hbr_output_is_json ()
           && hbr_parse_seconds (text, &seconds))
-        text = span = hbr_format_seconds (seconds);
-      add_text (is_known ? known : others, name, is_known, text);
+        span = hbr_format_seconds (seconds);
+      add_text (is_known ? known : others, name, is_known, span != NULL ? span : text);
     }
 }
 
@@ -98,7 +98,7 @@ describe_family (const Thrift2TColumnFamilyDescriptor *family)
 
   add_text (hash, "NAME", TRUE, name);
   add_attributes (hash, family->attributes, HBR_FAMILY_SETTINGS);
-  add_entries (family->configuration, string_printable, 0, NULL, configuration);
+  add_entries (family->configuration, string_printable, 0, configuration, configuration);
   add_hash (hash, "CONFIGURATION", configuration);
   return g_strconcat ("{", hash->str, "}", NULL);
 }
@@ -146,7 +146,7 @@ hbr_run_describe_namespace (const HbrRequest *request, GError **error)
     return FALSE;
 
   add_text (hash, "NAME", TRUE, printable);
-  add_entries (space->configuration, string_printable, 0, NULL, hash);
+  add_entries (space->configuration, string_printable, 0, hash, hash);
   hbr_print_text ("DESCRIPTION\n{%s}", hash->str);
   hbr_print_json ("{%s}", hash->str);
   return TRUE;

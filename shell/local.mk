@@ -24,3 +24,8 @@ hbridge_shell_SOURCES = \
 hbridge_shell_LDADD = libcommon.a libthriftidl.a $(THRIFT_C_LIBS) $(EDIT_LIBS) $(OPENSSL_LIBS) \
 	$(GLIB_LIBS)
 dist_man_MANS = shell/hbridge-shell.1
+
+check_PROGRAMS += tests/unit/shell-syntax-test
+tests_unit_shell_syntax_test_SOURCES = tests/unit/shell-syntax-test.c \
+	shell/parameters.c shell/syntax.c shell/units.c shell/value.c
+tests_unit_shell_syntax_test_LDADD = libcommon.a $(GLIB_LIBS)
