@@ -1,0 +1,122 @@
+"""Each way of installing gives a gateway, a shell and IDLs that work away from the sources."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+from localhbase.cache import SOURCE
+from localhbase.ports import HOST
+from support.commands import run
+
+pytestmark = pytest.mark.timeout(1200)
+
+JOBS = os.cpu_count()
+INSTALLED = [
+    "bin/hbridge",
+    "bin/hbridge-shell",
+    "share/hbridge/idl/thrift1/Hbase.thrift",
+    "share/hbridge/idl/thrift2/hbase.thrift",
+]
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as it would be committed, so that changes are tested before they are."""
+    path = tmp_path_factory.mktemp("repository")
+    run("git", "init", "--bare", path)
+    git = ["git", f"--git-dir={path}", "--work-tree=.", "-c", "commit.gpgSign=false"]
+    run(*git, "add", "--all", cwd=SOURCE)
+    run(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Snapshot", cwd=SOURCE)
+    return path
+
+
+@pytest.fixture
+def clone(repository, tmp_path):
+    run("git", "clone", repository, tmp_path / "clone")
+    return tmp_path / "clone"
+
+
+@pytest.fixture
+def check_installation(start_hbridge, tmp_path):
+    """Removes the sources, then runs their tour and the shell on what is under the prefix."""
+
+    def check(sources, prefix):
+        elsewhere = tmp_path / "elsewhere"
+        elsewhere.mkdir()
+        shutil.copy(sources / "examples/python/tour.py", elsewhere)
+        shutil.rmtree(sources)
+
+        daemon, shell, *idls = (prefix / name for name in INSTALLED)
+        assert all(idl.is_file() for idl in idls)
+        for program in daemon, shell:
+            page = run("man", "-M", prefix / "share/man", program.name, env={"MANWIDTH": 200})
+            assert "--port" in page.stdout
+
+        port = str(start_hbridge(binary=daemon).port)
+        run("thrift", "--gen", "py", idls[1], cwd=elsewhere)
+        tour = run(
+            sys.executable, "tour.py", HOST, port, cwd=elsewhere, env={"PYTHONPATH": "gen-py"}
+        )
+        assert "row1 cf:greeting = hello again" in tour.stdout
+        assert (
+            "\nhbase\n" in run(shell, "--port", port, "-c", "list_namespace", cwd=elsewhere).stdout
+        )
+
+    return check
+
+
+def configure(sources, prefix):
+    run("./configure", f"--prefix={prefix}", "CFLAGS=-O0", cwd=sources)
+
+
+def test_git_clone(clone, tmp_path, check_installation):
+    prefix = tmp_path / "prefix"
+    run("./autogen.sh", cwd=clone)
+    configure(clone, prefix)
+    run("make", f"-j{JOBS}", "install", cwd=clone)
+    assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
+    check_installation(clone, prefix)
+
+
+def test_tarball(clone, tmp_path, check_installation):
+    prefix = tmp_path / "prefix"
+    run("./autogen.sh", cwd=clone)
+    configure(clone, prefix)
+    run("make", "dist", cwd=clone)
+    run("tar", "-xf", *clone.glob("hbridge-*.tar.gz"), cwd=tmp_path)
+    shutil.rmtree(clone)
+
+    (unpacked,) = tmp_path.glob("hbridge-*")
+    configure(unpacked, prefix)
+    run("make", f"-j{JOBS}", "install", cwd=unpacked)
+    check_installation(unpacked, prefix)
+
+
+def test_debian_package(clone, tmp_path, check_installation):
+    quickly = {
+        "DEB_BUILD_OPTIONS": f"noopt nocheck noautodbgsym parallel={JOBS}",
+        "DEB_CFLAGS_APPEND": "-g0",
+    }
+    run("dpkg-buildpackage", "--build=binary", "--no-sign", cwd=clone, env=quickly)
+    (package,) = tmp_path.glob("hbridge_*.deb")
+    root = tmp_path / "root"
+    run("dpkg-deb", "--extract", package, root)
+    check_installation(clone, root / "usr")
+
+    dependencies = run("dpkg-deb", "--field", package, "Depends").stdout
+    assert "libthrift-c-glib" in dependencies
+    assert not any(java in dependencies for java in ("java", "jre", "jdk"))
+    version = run("dpkg-deb", "--field", package, "Version").stdout
+    assert run(root / "usr/bin/hbridge-shell", "--version").stdout == f"hbridge-shell {version}"
+    assert "HBASE_CONF_DIR=" in (root / "etc/default/hbridge").read_text()
+    assert "systemd-sysusers" in run("dpkg-deb", "--info", package, "postinst").stdout
+
+    # systemd checks a copy that names the unpacked daemon. It only warns of a misspelt key.
+    (installed_unit,) = root.glob("**/systemd/system/hbridge.service")
+    unit = tmp_path / installed_unit.name
+    unit.write_text(installed_unit.read_text().replace("=/usr/bin/", f"={root}/usr/bin/"))
+    assert "Type=notify" in unit.read_text()
+    assert "hbridge" not in run("systemd-analyze", "verify", "--man=no", unit).stderr
+    run("systemd-analyze", "security", "--offline=yes", "--threshold=20", unit)
