@@ -4,19 +4,34 @@
 
 #include "common/buffer.h"
 #include "common/loop.h"
+#include "common/stream/layer.h"
+
+/* The codes are libuv's. */
+#define HBR_STREAM_ERROR (hbr_stream_error_quark ())
+GQuark hbr_stream_error_quark (void);
 
 typedef struct HbrStream HbrStream;
 
 /* A handler is never called from inside one of the functions below, and may free the stream. */
 typedef struct
 {
-  /* hbr_stream_peek () has more than before. */
+  /* hbr_stream_peek () has more than before; under a layer, perhaps only hbr_stream_count_input ()
+   * has. */
   void (*on_input) (gpointer data);
-  /* The peer closed (@error is NULL) or the stream broke. Only hbr_stream_free () is left. */
+  /* The stream broke, and only hbr_stream_free () is left. Or, if @error is NULL, the peer will
+   * send no more: its input stays, and sending may go on until the stream breaks. */
   void (*on_end) (const GError *error, gpointer data);
   /* (nullable): output that had to wait has all been written. */
   void (*on_drained) (gpointer data);
+  /* (nullable): the connection is made, or a layer's handshake is done. */
+  void (*on_open) (gpointer data);
 } HbrStreamHandler;
+
+/* Takes over @fd, a connected socket. */
+HbrStream *hbr_stream_new (HbrLoop *loop, int fd);
+
+/* Leads to on_open or on_end. Send nothing before that. */
+HbrStream *hbr_stream_connect (HbrLoop *loop, const struct sockaddr *address);
 
 /* Closes the socket; no handler is called afterwards. */
 void hbr_stream_free (HbrStream *stream);
@@ -24,9 +39,33 @@ void hbr_stream_free (HbrStream *stream);
 /* Starts reading. Input that is already there is not announced again. */
 void hbr_stream_set_handler (HbrStream *stream, const HbrStreamHandler *handler, gpointer data);
 
+/* A change costs a system call; setting what is already so costs nothing. */
+void hbr_stream_set_paused (HbrStream *stream, gboolean paused);
+
+/* Takes over @layer. The unconsumed input, and all that follows either way, passes through it. */
+void hbr_stream_push_layer (HbrStream *stream, HbrLayer *layer);
+
 /* Returns: the unconsumed input, valid until it is consumed or control returns to the loop. */
 HbrSlice hbr_stream_peek (HbrStream *stream);
 void hbr_stream_consume (HbrStream *stream, gsize count);
 
+/* Consumes @count bytes, but keeps them alive in @owner, an empty buffer. They are copied only
+ * if more input follows than that. Returns: the bytes. */
+HbrSlice hbr_stream_take (HbrStream *stream, gsize count, HbrBuffer *owner);
+
 /* Takes over the contents of @bytes, leaving it empty, and writes at once what the socket takes. */
 void hbr_stream_send (HbrStream *stream, HbrBuffer *bytes);
+
+/* Tells the peer that nothing will follow the output sent so far. Later input is read and thrown
+ * away, with on_input, because a socket closed over unread input is reset and its last words are
+ * lost. */
+void hbr_stream_finish (HbrStream *stream);
+
+/* Returns: how much is unconsumed, or held back by a layer. */
+gsize hbr_stream_count_input (const HbrStream *stream);
+
+/* Returns: how much the socket has yet to take. If not 0, on_drained or on_end will follow. */
+gsize hbr_stream_count_output (const HbrStream *stream);
+
+/* Returns: (transfer full): the peer's numeric address, without its port. */
+char *hbr_stream_describe_peer (const HbrStream *stream);

@@ -1,0 +1,420 @@
+#include "common/stream/stream.h"
+
+#include <arpa/inet.h>
+#include <unistd.h>
+
+#define READ_BYTES ((gsize)64 * 1024)
+#define KEEPALIVE_SECONDS 60
+
+G_DEFINE_QUARK (hbr_stream_error, hbr_stream_error)
+
+struct HbrStream
+{
+  uv_tcp_t socket;
+  HbrLoop *loop;
+  const HbrStreamHandler *handler;
+  gpointer data;
+  HbrLayer *bottom; /* (nullable), like top */
+  HbrLayer *top;
+
+  HbrBuffer input;
+  gsize consumed;
+
+  gboolean connecting;
+  gboolean paused;
+  gboolean reading;
+  gboolean finished; /* by us */
+  gboolean ended;    /* by the peer, or by @error */
+  GError *error;
+  HbrTask announce_end;
+};
+
+typedef struct
+{
+  uv_write_t request;
+  HbrBuffer bytes;
+} Write;
+
+/* Small reads land here first, so that a stream holds no more memory than it was sent. */
+static _Thread_local guint8 landing[READ_BYTES];
+
+static void update_reading (HbrStream *stream);
+
+static uv_stream_t *
+get_socket (HbrStream *stream)
+{
+  return (uv_stream_t *)&stream->socket;
+}
+
+static gboolean
+is_freed (HbrStream *stream)
+{
+  return uv_is_closing ((uv_handle_t *)&stream->socket);
+}
+
+static void
+on_announce_end (gpointer data)
+{
+  HbrStream *stream = data;
+
+  stream->handler->on_end (stream->error, stream->data);
+}
+
+/* Takes over @error, which is NULL for an orderly end. */
+static void
+end (HbrStream *stream, GError *error)
+{
+  if (stream->error != NULL)
+    {
+      g_clear_error (&error);
+      return;
+    }
+  stream->ended = TRUE;
+  stream->error = error;
+  update_reading (stream);
+  if (stream->handler != NULL)
+    hbr_task_defer (&stream->announce_end, stream->loop, on_announce_end, stream);
+}
+
+/* Returns: whether @status, from libuv, is a success. */
+static gboolean
+check (HbrStream *stream, int status)
+{
+  if (status < 0)
+    end (stream, g_error_new_literal (HBR_STREAM_ERROR, status, uv_strerror (status)));
+  return status >= 0;
+}
+
+static void
+on_written (uv_write_t *request, int status)
+{
+  g_autofree Write *write = (Write *)request;
+  HbrStream *stream = request->handle->data;
+
+  hbr_buffer_clear (&write->bytes);
+  if (!is_freed (stream) && check (stream, status) && hbr_stream_count_output (stream) == 0
+      && stream->handler->on_drained != NULL)
+    stream->handler->on_drained (stream->data);
+}
+
+/* May take over the contents of @bytes. */
+static void
+write_to_socket (HbrStream *stream, HbrBuffer *bytes)
+{
+  uv_buf_t rest = { .base = (char *)bytes->data, .len = bytes->length };
+  int written = uv_try_write (get_socket (stream), &rest, 1);
+
+  if (written == UV_EAGAIN)
+    written = 0;
+  if (!check (stream, written) || (gsize)written == rest.len)
+    return;
+  rest.base += written;
+  rest.len -= (gsize)written;
+
+  Write *write = g_new0 (Write, 1);
+  if (!check (stream, uv_write (&write->request, get_socket (stream), &rest, 1, on_written)))
+    {
+      g_free (write);
+      return;
+    }
+  write->bytes = *bytes;
+  *bytes = (HbrBuffer){ 0 };
+}
+
+/* Sends @bytes through @layer and those below it, and leaves it empty. */
+static void
+send_through (HbrStream *stream, HbrLayer *layer, HbrBuffer *bytes)
+{
+  GError *error = NULL;
+
+  for (; layer != NULL && bytes->length > 0 && error == NULL; layer = layer->below)
+    {
+      g_auto (HbrBuffer) plain = *bytes;
+
+      *bytes = (HbrBuffer){ 0 };
+      layer->type->encode (layer, hbr_buffer_view (&plain), bytes, &error);
+    }
+  if (error != NULL)
+    end (stream, error);
+  if (bytes->length > 0 && stream->error == NULL)
+    write_to_socket (stream, bytes);
+  hbr_buffer_clear (bytes);
+}
+
+void
+hbr_stream_send (HbrStream *stream, HbrBuffer *bytes)
+{
+  send_through (stream, stream->top, bytes);
+}
+
+/* Passes @wire through @layer and those above it, into the input. */
+static void
+receive_through (HbrStream *stream, HbrLayer *layer, HbrSlice wire)
+{
+  g_auto (HbrBuffer) between = { 0 };
+  HbrBuffer answer = { 0 };
+  GError *error = NULL;
+  HbrBuffer *plain = layer->above != NULL ? &between : &stream->input;
+  gboolean goes_on = layer->type->decode (layer, wire, plain, &answer, &error);
+
+  send_through (stream, layer->below, &answer);
+  if (between.length > 0)
+    receive_through (stream, layer->above, hbr_buffer_view (&between));
+  if (!goes_on)
+    end (stream, error);
+  hbr_stream_consume (stream, 0);
+}
+
+static void
+on_need_room (uv_handle_t *handle, size_t suggested, uv_buf_t *room)
+{
+  HbrStream *stream = handle->data;
+  HbrBuffer *input = &stream->input;
+
+  /* Moving no more than was consumed keeps the total work linear. */
+  if (stream->consumed >= input->length - stream->consumed)
+    {
+      hbr_buffer_drop_front (input, stream->consumed);
+      stream->consumed = 0;
+    }
+  *room = (uv_buf_t){ .base = (char *)landing, .len = sizeof landing };
+  if (input->length >= READ_BYTES && stream->bottom == NULL)
+    {
+      room->base = (char *)hbr_buffer_reserve (input, READ_BYTES);
+      room->len = MIN (input->capacity - input->length, 4 * READ_BYTES);
+    }
+}
+
+static void
+on_read (uv_stream_t *socket, ssize_t count, const uv_buf_t *room)
+{
+  HbrStream *stream = socket->data;
+
+  if (count == UV_EOF)
+    end (stream, NULL);
+  else if (count < 0)
+    check (stream, (int)count);
+  if (count <= 0)
+    return;
+
+  HbrSlice bytes = hbr_slice (room->base, (gsize)count);
+  gboolean was_shaking_hands = stream->top != NULL && stream->top->shaking_hands;
+
+  if (stream->finished)
+    ;
+  else if (stream->bottom != NULL)
+    receive_through (stream, stream->bottom, bytes);
+  else if (bytes.data == landing)
+    hbr_buffer_append (&stream->input, bytes);
+  else
+    hbr_buffer_commit (&stream->input, bytes.data + bytes.length);
+
+  if (was_shaking_hands && !stream->top->shaking_hands && stream->handler->on_open != NULL)
+    stream->handler->on_open (stream->data);
+  if (!is_freed (stream))
+    stream->handler->on_input (stream->data);
+}
+
+static void
+update_reading (HbrStream *stream)
+{
+  gboolean wanted
+      = stream->handler != NULL && !stream->connecting && !stream->paused && !stream->ended;
+
+  if (wanted == stream->reading)
+    return;
+  stream->reading = wanted;
+  if (wanted)
+    check (stream, uv_read_start (get_socket (stream), on_need_room, on_read));
+  else
+    uv_read_stop (get_socket (stream));
+}
+
+void
+hbr_stream_set_handler (HbrStream *stream, const HbrStreamHandler *handler, gpointer data)
+{
+  stream->handler = handler;
+  stream->data = data;
+  if (stream->ended)
+    hbr_task_defer (&stream->announce_end, stream->loop, on_announce_end, stream);
+  update_reading (stream);
+}
+
+void
+hbr_stream_set_paused (HbrStream *stream, gboolean paused)
+{
+  stream->paused = paused;
+  update_reading (stream);
+}
+
+HbrSlice
+hbr_stream_peek (HbrStream *stream)
+{
+  return hbr_slice_skip (hbr_buffer_view (&stream->input), stream->consumed);
+}
+
+void
+hbr_stream_consume (HbrStream *stream, gsize count)
+{
+  stream->consumed += count;
+  if (stream->consumed < stream->input.length)
+    return;
+  hbr_buffer_clear (&stream->input);
+  stream->consumed = 0;
+}
+
+HbrSlice
+hbr_stream_take (HbrStream *stream, gsize count, HbrBuffer *owner)
+{
+  HbrSlice input = hbr_stream_peek (stream);
+  HbrSlice rest = hbr_slice_skip (input, count);
+
+  if (rest.length > count)
+    {
+      hbr_buffer_append (owner, hbr_slice (input.data, count));
+      hbr_stream_consume (stream, count);
+      return hbr_buffer_view (owner);
+    }
+  *owner = stream->input;
+  stream->input = (HbrBuffer){ 0 };
+  stream->consumed = 0;
+  if (rest.length > 0)
+    hbr_buffer_append (&stream->input, rest);
+  return hbr_slice (input.data, count);
+}
+
+void
+hbr_stream_push_layer (HbrStream *stream, HbrLayer *layer)
+{
+  g_auto (HbrBuffer) owner = { 0 };
+  HbrSlice early = hbr_stream_take (stream, hbr_stream_peek (stream).length, &owner);
+
+  layer->below = stream->top;
+  *(stream->top != NULL ? &stream->top->above : &stream->bottom) = layer;
+  stream->top = layer;
+  receive_through (stream, layer, early);
+}
+
+static void
+on_shut_down (uv_shutdown_t *request, int status)
+{
+  g_free (request);
+}
+
+void
+hbr_stream_finish (HbrStream *stream)
+{
+  for (HbrLayer *layer = stream->top; layer != NULL; layer = layer->below)
+    {
+      HbrBuffer goodbye = { 0 };
+
+      if (layer->type->finish != NULL)
+        layer->type->finish (layer, &goodbye);
+      send_through (stream, layer->below, &goodbye);
+    }
+
+  uv_shutdown_t *request = g_new (uv_shutdown_t, 1);
+  if (!check (stream, uv_shutdown (request, get_socket (stream), on_shut_down)))
+    g_free (request);
+  stream->finished = TRUE;
+  hbr_stream_consume (stream, hbr_stream_peek (stream).length);
+  hbr_stream_set_paused (stream, FALSE);
+}
+
+gsize
+hbr_stream_count_input (const HbrStream *stream)
+{
+  gsize count = stream->input.length - stream->consumed;
+
+  for (const HbrLayer *layer = stream->top; layer != NULL; layer = layer->below)
+    count += layer->held_bytes;
+  return count;
+}
+
+gsize
+hbr_stream_count_output (const HbrStream *stream)
+{
+  return stream->socket.write_queue_size;
+}
+
+char *
+hbr_stream_describe_peer (const HbrStream *stream)
+{
+  struct sockaddr_storage address;
+  int length = sizeof address;
+  char text[INET6_ADDRSTRLEN];
+  static const char mapped_ipv4[] = "::ffff:";
+
+  if (uv_tcp_getpeername (&stream->socket, (struct sockaddr *)&address, &length) != 0
+      || uv_ip_name ((struct sockaddr *)&address, text, sizeof text) != 0)
+    return g_strdup ("an unknown address");
+  if (g_str_has_prefix (text, mapped_ipv4) && strchr (text, '.') != NULL)
+    return g_strdup (text + strlen (mapped_ipv4));
+  return g_strdup (text);
+}
+
+static HbrStream *
+create (HbrLoop *loop)
+{
+  HbrStream *stream = g_new0 (HbrStream, 1);
+
+  stream->loop = loop;
+  stream->socket.data = stream;
+  uv_tcp_init (hbr_loop_get_uv (loop), &stream->socket);
+  uv_tcp_nodelay (&stream->socket, TRUE);
+  uv_tcp_keepalive (&stream->socket, TRUE, KEEPALIVE_SECONDS);
+  return stream;
+}
+
+HbrStream *
+hbr_stream_new (HbrLoop *loop, int fd)
+{
+  HbrStream *stream = create (loop);
+
+  if (!check (stream, uv_tcp_open (&stream->socket, fd)))
+    close (fd);
+  return stream;
+}
+
+static void
+on_connected (uv_connect_t *request, int status)
+{
+  HbrStream *stream = request->handle->data;
+
+  g_free (request);
+  if (is_freed (stream) || !check (stream, status))
+    return;
+  stream->connecting = FALSE;
+  update_reading (stream);
+  stream->handler->on_open (stream->data);
+}
+
+HbrStream *
+hbr_stream_connect (HbrLoop *loop, const struct sockaddr *address)
+{
+  HbrStream *stream = create (loop);
+  uv_connect_t *request = g_new (uv_connect_t, 1);
+
+  stream->connecting = TRUE;
+  if (!check (stream, uv_tcp_connect (request, &stream->socket, address, on_connected)))
+    g_free (request);
+  return stream;
+}
+
+static void
+on_closed (uv_handle_t *handle)
+{
+  g_autofree HbrStream *stream = handle->data;
+
+  g_clear_error (&stream->error);
+}
+
+void
+hbr_stream_free (HbrStream *stream)
+{
+  for (HbrLayer *layer; (layer = stream->top) != NULL; layer->type->free (layer))
+    stream->top = layer->below;
+  hbr_task_cancel (&stream->announce_end);
+  hbr_buffer_clear (&stream->input);
+  uv_close ((uv_handle_t *)&stream->socket, on_closed);
+}
