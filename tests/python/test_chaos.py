@@ -48,6 +48,7 @@ def test_no_rule_is_broken_under_any_fault(cluster, start_gateway):
 
     assert {rule: found[:5] for rule, found in check(history, NOT_STUCK_S).items() if found} == {}
     assert any(call.error for call in history.calls), "no reply was lost"
+    assert all(each.online for each in history.episodes if each.fault.startswith("server"))
     assert any(scan.finished for scan in history.scans)
 
 

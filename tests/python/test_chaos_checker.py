@@ -43,8 +43,8 @@ SPOILERS = {
         set_final(b"deleted", b"back"),
         set_final(b"counter", (2).to_bytes(8)),
         lambda history: history.reads.append((b"put", b"v", None)),
-        first_row((5, {3})),
     ],
+    "stale row in a scan": [first_row((5, {3}))],
     "increment applied twice": [set_final(b"counter", (4).to_bytes(8))],
     "counter value handed out twice": [lambda history: history.increments.append((b"counter", 1))],
     "condition answered wrongly": [

@@ -14,7 +14,7 @@ from .ports import HOST, free_port
 from .process import Process, wait_until
 from .proxy import PROXY_HOST, SPARED_USER, FaultProxy
 
-_REGION_OPENED = re.compile(r"^(\S+) INFO .*AssignRegionHandler: Opened ", re.MULTILINE)
+_REGION_OPENED = re.compile(r"^(\S+ \S+) INFO .*AssignRegionHandler: Opened ", re.MULTILINE)
 
 _FAULT_SETTINGS = {
     "hbase.unsafe.regionserver.hostname": PROXY_HOST,

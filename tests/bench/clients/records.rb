@@ -17,7 +17,7 @@ def values_of(row) = Array.new(10) { |column| RUN[((row * 10) + column) % DISTIN
 
 def put_of(row)
   cells = values_of(row).each_with_index.map do |value, column|
-    HBase::TColumnValue.new(family: 'f', qualifier: "c#{column}", value: value)
+    HBase::TColumnValue.new(family: 'f', qualifier: "c#{column}", value:)
   end
   HBase::TPut.new(row: key_of(row), columnValues: cells)
 end

@@ -17,6 +17,9 @@ def lost_writes(history):
     for row, (answers, _, total) in counters(history).items():
         if total < max([len(answers), *answers]):
             yield f"{row} ended at {total}, after {len(answers)} answers up to {max(answers)}"
+
+
+def stale_rows(history):
     for scan in history.scans:
         for row, (_, generations) in scan.rows:
             if max(generations) < scan.floors.get(row, 0):
@@ -116,6 +119,7 @@ def check(history, limit_s):
         "counter value handed out twice": repeated_counter_values,
         "condition answered wrongly": wrong_conditions,
         "scan with a gap or duplicate": broken_scans,
+        "stale row in a scan": stale_rows,
         "torn row": torn_rows,
         "needless error": needless_errors,
         "slow recovery": partial(too_long, recovery_s, limit_s),
