@@ -1,68 +1,306 @@
 #include "bridge/rpc/dial.h"
 
 #include "bridge/locate/region.h"
-#include "bridge/rpc/proto.h"
+#include "bridge/rpc/greeting.h"
+#include "bridge/security/security.h"
 #include "common/stream/connector.h"
 
-#include <rpc.pb-c.h>
+/* CONNECTING -> [SECURING] -> [THINKING <-> AUTHENTICATING] -> GREETING -> the callback
+ *      ^-- another principal, or an allowed fallback --'                                */
+typedef enum
+{
+  CONNECTING,
+  SECURING,
+  THINKING, /* a helper thread is taking a SASL step */
+  AUTHENTICATING,
+  GREETING,
+} Stage;
 
 struct HbrDial
 {
+  HbrLoop *loop;
+  HbrSecurity *security;
   HbrLinkKey key;
-  HbrDialFunc callback;
+  char *host;
+  guint port;
+  HbrDialFunc callback; /* NULL once the dial is over, but a helper thread is not */
   gpointer data;
+
+  Stage stage;
   HbrConnector *connector;
+  HbrStream *stream;
+  gboolean under_tls;
+  const char *const *principal; /* the one being tried; NULL for simple authentication */
+
+  /* The helper thread's while THINKING. */
+  HbrSasl *sasl;
+  HbrBuffer token;
+  HbrBuffer output;
+  GError *error;
 };
 
+static void connect_to_server (HbrDial *dial);
+
 static void
-append_connection_header (HbrBuffer *out, const HbrLinkKey *key)
+hang_up (HbrDial *dial)
 {
-  static const char *const service_names[] = {
-    [HBR_SERVICE_CLIENT] = "ClientService",
-    [HBR_SERVICE_MASTER] = "MasterService",
-    [HBR_SERVICE_ADMIN] = "AdminService",
-    [HBR_SERVICE_REGISTRY] = "ClientMetaService",
-  };
-  g_auto (HbrArena) arena = { 0 };
-  Pb__ConnectionHeader header = PB__CONNECTION_HEADER__INIT;
-  Pb__UserInformation user = PB__USER_INFORMATION__INIT;
-  Pb__VersionInfo version = PB__VERSION_INFO__INIT;
-  const char *own_user = g_getenv ("HADOOP_USER_NAME") ?: g_get_user_name ();
+  g_clear_pointer (&dial->connector, hbr_connector_cancel);
+  g_clear_pointer (&dial->stream, hbr_stream_free);
+  if (dial->stage == THINKING)
+    return;
+  g_clear_pointer (&dial->sasl, hbr_sasl_free);
+  hbr_buffer_clear (&dial->token);
+  hbr_buffer_clear (&dial->output);
+  g_clear_error (&dial->error);
+}
 
-  user.effective_user = (char *)(key->user != NULL ? key->user : own_user);
-  user.real_user = key->user != NULL ? (char *)own_user : NULL;
-  version.version = "2.6.0-" PACKAGE_NAME "-" PACKAGE_VERSION;
-  version.url = version.revision = version.user = version.date = version.src_checksum = "";
-  HBR_PROTO_SET (&version, version_major, 2);
-  HBR_PROTO_SET (&version, version_minor, 6);
-  header.user_info = &user;
-  header.version_info = &version;
-  header.service_name = (char *)service_names[key->service];
-  header.cell_block_codec_class = "org.apache.hadoop.hbase.codec.KeyValueCodec";
+void
+hbr_dial_cancel (HbrDial *dial)
+{
+  hang_up (dial);
+  dial->callback = NULL;
+  if (dial->stage == THINKING)
+    return;
+  g_free (dial->host);
+  g_free (dial);
+}
 
-  HbrSlice packed = hbr_proto_pack (&arena, &header);
-  hbr_buffer_append_u32 (out, (guint32)packed.length);
-  hbr_buffer_append (out, packed);
+G_GNUC_PRINTF (3, 4)
+static void
+fail (HbrDial *dial, HbrError code, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autoptr (GError) error = g_error_new_valist (HBR_ERROR, (int)code, format, arguments);
+  va_end (arguments);
+  dial->callback (NULL, error, dial->data);
+  hbr_dial_cancel (dial);
+}
+
+/* Returns: whether the server may have another principal, which is now being tried. */
+static gboolean
+try_next_principal (HbrDial *dial)
+{
+  if (dial->principal[1] == NULL)
+    return FALSE;
+  dial->principal++;
+  connect_to_server (dial);
+  return TRUE;
 }
 
 static void
-on_connected (HbrStream *stream, const GError *cause, gpointer data)
+greet (HbrDial *dial)
 {
-  g_autofree HbrDial *dial = data;
-  g_autoptr (GError) error = NULL;
-  HbrBuffer out = { 0 };
+  dial->stage = GREETING;
+  hbr_greeting_append_header (&dial->output, &dial->key, dial->principal != NULL);
+  hbr_stream_send (dial->stream, &dial->output);
+}
 
-  if (stream == NULL)
-    error = g_error_new (HBR_ERROR, HBR_ERROR_NOT_SERVING,
-                         "ConnectException: cannot connect to %s: %s", dial->key.server,
-                         cause->message);
-  else
+static void
+take_sasl_step (gpointer data)
+{
+  HbrDial *dial = data;
+  g_auto (HbrBuffer) answer = { 0 };
+
+  if (dial->sasl == NULL)
+    dial->sasl = hbr_security_new_sasl (dial->security, *dial->principal, dial->host, &dial->error);
+  if (dial->sasl == NULL
+      || !hbr_sasl_step (dial->sasl, hbr_buffer_view (&dial->token), &answer, &dial->error))
+    return;
+  hbr_buffer_append_u32 (&dial->output, (guint32)answer.length);
+  hbr_buffer_append (&dial->output, hbr_buffer_view (&answer));
+}
+
+static void
+on_sasl_step_taken (gpointer data)
+{
+  HbrDial *dial = data;
+
+  dial->stage = AUTHENTICATING;
+  if (dial->callback == NULL)
     {
-      hbr_buffer_append (&out, HBR_LITERAL ("HBas\0\x50"));
-      append_connection_header (&out, &dial->key);
-      hbr_stream_send (stream, &out);
+      hbr_dial_cancel (dial);
+      return;
     }
-  dial->callback (stream, error, dial->data);
+  if (dial->error != NULL)
+    {
+      gboolean may_pass = dial->error->code == HBR_SECURITY_ERROR_UNREACHABLE;
+
+      if (may_pass || dial->sasl == NULL || !try_next_principal (dial))
+        fail (dial, may_pass ? HBR_ERROR_NOT_SERVING : HBR_ERROR_REFUSED,
+              "SaslException: cannot authenticate to %s: %s", dial->key.server,
+              dial->error->message);
+      return;
+    }
+
+  HbrProtection level = hbr_sasl_get_level (dial->sasl);
+  hbr_stream_send (dial->stream, &dial->output);
+  if (level > HBR_PROTECTION_AUTHENTICATION)
+    hbr_stream_push_layer (dial->stream, hbr_sasl_into_layer (g_steal_pointer (&dial->sasl),
+                                                              G_MAXINT32, "a Java array"));
+  if (level != 0)
+    greet (dial);
+}
+
+static void
+think (HbrDial *dial)
+{
+  dial->stage = THINKING;
+  hbr_loop_offload (dial->loop, take_sasl_step, on_sasl_step_taken, dial);
+}
+
+static void
+on_refused (HbrDial *dial, const char *refusal)
+{
+  const char *server = dial->key.server;
+
+  if (dial->stage == AUTHENTICATING)
+    {
+      if (!try_next_principal (dial))
+        fail (dial, HBR_ERROR_REFUSED,
+              "%s: %s did not accept a ticket for %s; check that hbase.master.kerberos.principal "
+              "and hbase.regionserver.kerberos.principal are the server's own, and that the clocks "
+              "agree",
+              refusal, server, *dial->principal);
+    }
+  else if (dial->principal == NULL && strstr (refusal, "Authentication is required") != NULL)
+    fail (dial, HBR_ERROR_REFUSED, "%s by %s; set hbase.security.authentication=kerberos", refusal,
+          server);
+  else if (dial->key.user != NULL)
+    fail (dial, HBR_ERROR_REFUSED,
+          "%s; %s does not let the gateway act as '%s': see hadoop.proxyuser.* in HBase's "
+          "core-site.xml",
+          refusal, server, dial->key.user);
+  else
+    fail (dial, HBR_ERROR_REFUSED, "%s (from %s)", refusal, server);
+}
+
+static void
+on_wants_simple (HbrDial *dial)
+{
+  if (!hbr_security_allows_fallback (dial->security))
+    {
+      fail (dial, HBR_ERROR_REFUSED,
+            "FallbackDisallowedException: %s does not use Kerberos; if that is right, set "
+            "hbase.security.authentication=simple, or "
+            "hbase.ipc.client.fallback-to-simple-auth-allowed=true",
+            dial->key.server);
+      return;
+    }
+  dial->principal = NULL;
+  connect_to_server (dial);
+}
+
+static void
+on_input (gpointer data)
+{
+  HbrDial *dial = data;
+  HbrGreetingAnswer answer = { 0 };
+
+  if (dial->stage != AUTHENTICATING && dial->stage != GREETING)
+    return;
+
+  HbrGreetingStatus status
+      = (dial->stage == GREETING ? hbr_greeting_read_reply : hbr_greeting_read_sasl) (
+          hbr_stream_peek (dial->stream), &answer);
+  g_autofree char *refusal = answer.refusal;
+
+  if (status == HBR_GREETING_REFUSED)
+    on_refused (dial, refusal);
+  else if (status == HBR_GREETING_WANTS_SIMPLE)
+    on_wants_simple (dial);
+  else if (status == HBR_GREETING_MALFORMED)
+    fail (dial, HBR_ERROR_NOT_SERVING, "ConnectException: %s does not answer as an HBase server",
+          dial->key.server);
+  else if (status == HBR_GREETING_ACCEPTED && dial->stage == AUTHENTICATING)
+    {
+      hbr_buffer_assign (&dial->token, answer.token);
+      hbr_stream_consume (dial->stream, answer.length);
+      think (dial);
+    }
+  else if (status == HBR_GREETING_ACCEPTED)
+    {
+      hbr_stream_consume (dial->stream, answer.length);
+      dial->callback (g_steal_pointer (&dial->stream), NULL, dial->data);
+      hbr_dial_cancel (dial);
+    }
+}
+
+/* HBase hangs up without a word on some mismatches, but so does a server that is stopping. */
+static const char *
+guess_mismatch (const HbrDial *dial)
+{
+  if (!dial->under_tls)
+    return "if it requires TLS, set hbase.client.netty.tls.enabled=true";
+  if (dial->stage == SECURING)
+    return "if it has no TLS, unset hbase.client.netty.tls.enabled";
+  return "it may distrust the certificate in hbase.rpc.tls.keystore.location";
+}
+
+static void
+on_end (const GError *error, gpointer data)
+{
+  HbrDial *dial = data;
+
+  if (error != NULL && error->domain == HBR_SECURITY_ERROR)
+    fail (dial, HBR_ERROR_REFUSED, "SecurityException: cannot secure the link to %s: %s%s",
+          dial->key.server, error->message,
+          dial->under_tls ? "; check that the server has TLS, hbase.rpc.tls.truststore.location "
+                            "for its certificate, and hbase.rpc.tls.keystore.location for ours"
+                          : "");
+  else
+    fail (dial, HBR_ERROR_NOT_SERVING,
+          "ConnectionClosedException: %s hung up on a new connection (%s); %s", dial->key.server,
+          error != NULL ? error->message : "closed", guess_mismatch (dial));
+}
+
+static void
+on_open (gpointer data)
+{
+  HbrDial *dial = data;
+
+  hbr_greeting_append_preamble (&dial->output, dial->principal != NULL);
+  if (dial->principal != NULL)
+    think (dial);
+  else
+    greet (dial);
+}
+
+static void
+on_connected (HbrStream *stream, const GError *error, gpointer data)
+{
+  static const HbrStreamHandler handler
+      = { .on_input = on_input, .on_end = on_end, .on_open = on_open };
+  HbrDial *dial = data;
+
+  dial->connector = NULL;
+  if (stream == NULL)
+    {
+      fail (dial, HBR_ERROR_NOT_SERVING, "ConnectException: cannot connect to %s: %s",
+            dial->key.server, error->message);
+      return;
+    }
+  dial->stream = stream;
+  hbr_stream_set_handler (stream, &handler, dial);
+
+  HbrLayer *tls = hbr_security_new_tls_layer (dial->security, dial->host);
+  dial->under_tls = tls != NULL;
+  if (tls == NULL)
+    {
+      on_open (dial);
+      return;
+    }
+  dial->stage = SECURING;
+  hbr_stream_push_layer (stream, tls);
+}
+
+static void
+connect_to_server (HbrDial *dial)
+{
+  hang_up (dial);
+  dial->stage = CONNECTING;
+  dial->connector = hbr_connector_start (dial->loop, dial->host, dial->port, on_connected, dial);
 }
 
 HbrDial *
@@ -70,17 +308,13 @@ hbr_dial (HbrLoop *loop, HbrSecurity *security, const HbrLinkKey *key, HbrDialFu
           gpointer data)
 {
   HbrDial *dial = g_new (HbrDial, 1);
-  guint port;
-  g_autofree char *host = hbr_address_split (key->server, &port);
 
-  *dial = (HbrDial){ .key = *key, .callback = callback, .data = data };
-  dial->connector = hbr_connector_start (loop, host, port, on_connected, dial);
+  *dial = (HbrDial){
+    .loop = loop, .security = security, .key = *key, .callback = callback, .data = data
+  };
+  dial->host = hbr_address_split (key->server, &dial->port);
+  if (hbr_security_uses_kerberos (security))
+    dial->principal = hbr_security_get_principals (security, key->service);
+  connect_to_server (dial);
   return dial;
-}
-
-void
-hbr_dial_cancel (HbrDial *dial)
-{
-  hbr_connector_cancel (dial->connector);
-  g_free (dial);
 }

@@ -9,6 +9,15 @@ typedef struct HbrListener HbrListener;
 HbrListener *hbr_listener_new (HbrLoop *loop, const HbrSettings *settings, GPtrArray *workers,
                                GError **error);
 
+guint hbr_listener_get_port (const HbrListener *listener);
+
+/* Checks what hbr_listener_new () would, without binding. Returns: (transfer full): what clients
+ * must use, in words, such as "TLS and Kerberos"; "" if nothing. */
+char *hbr_listener_check (const HbrSettings *settings, GError **error);
+
+/* Whether clients must use TLS or Kerberos. */
+gboolean hbr_listener_is_secured (const HbrListener *listener);
+
 /* Reads the TLS files again; if they are bad, logs why and keeps the old ones. */
 void hbr_listener_reload (HbrListener *listener);
 

@@ -1,0 +1,158 @@
+#include "bridge/rpc/greeting.h"
+
+#include "bridge/rpc/exception.h"
+#include "bridge/rpc/proto.h"
+#include "bridge/security/security.h"
+
+#include <rpc.pb-c.h>
+
+#define MAX_ANSWER_BYTES (1024 * 1024)
+#define SWITCH_TO_SIMPLE_AUTH ((guint32)-88)
+#define FATAL_CALL_ID G_MAXUINT32
+/* That of system tables, so that busy handlers do not hold up a new link. */
+#define HIGH_PRIORITY 200
+
+static const struct
+{
+  const char *name;
+  const char *idle_method; /* its request may be empty */
+} services[] = {
+  [HBR_SERVICE_CLIENT] = { "ClientService", "Multi" },
+  [HBR_SERVICE_MASTER] = { "MasterService", "IsMasterRunning" },
+  [HBR_SERVICE_ADMIN] = { "AdminService", "GetOnlineRegion" },
+  [HBR_SERVICE_REGISTRY] = { "ClientMetaService", "GetClusterId" },
+};
+
+void
+hbr_greeting_append_preamble (HbrBuffer *out, gboolean kerberos)
+{
+  hbr_buffer_append (out, kerberos ? HBR_LITERAL ("HBas\0\x51") : HBR_LITERAL ("HBas\0\x50"));
+}
+
+static HbrSlice
+pack_header (HbrArena *arena, const HbrLinkKey *key, gboolean kerberos)
+{
+  Pb__ConnectionHeader header = PB__CONNECTION_HEADER__INIT;
+  Pb__UserInformation user = PB__USER_INFORMATION__INIT;
+  Pb__VersionInfo version = PB__VERSION_INFO__INIT;
+  /* Under Kerberos, HBase knows the real user from the ticket. */
+  char *own_user = kerberos ? NULL : (char *)hbr_security_get_simple_user ();
+
+  user.effective_user = (char *)key->user ?: own_user;
+  user.real_user = key->user != NULL ? own_user : NULL;
+  version.version = "2.6.0-" PACKAGE_NAME "-" PACKAGE_VERSION;
+  version.url = version.revision = version.user = version.date = version.src_checksum = "";
+  HBR_PROTO_SET (&version, version_major, 2);
+  HBR_PROTO_SET (&version, version_minor, 6);
+  header.user_info = user.effective_user != NULL ? &user : NULL;
+  header.version_info = &version;
+  header.service_name = (char *)services[key->service].name;
+  header.cell_block_codec_class = "org.apache.hadoop.hbase.codec.KeyValueCodec";
+  return hbr_proto_pack (arena, &header);
+}
+
+void
+hbr_greeting_append_header (HbrBuffer *out, const HbrLinkKey *key, gboolean kerberos)
+{
+  g_auto (HbrArena) arena = { 0 };
+  HbrSlice packed = pack_header (&arena, key, kerberos);
+  Pb__RequestHeader call = PB__REQUEST_HEADER__INIT;
+
+  hbr_buffer_append_u32 (out, (guint32)packed.length);
+  hbr_buffer_append (out, packed);
+
+  call.method_name = (char *)services[key->service].idle_method;
+  HBR_PROTO_SET (&call, call_id, 0);
+  HBR_PROTO_SET (&call, request_param, TRUE);
+  HBR_PROTO_SET (&call, priority, HIGH_PRIORITY);
+  packed = hbr_proto_pack (&arena, &call);
+
+  /* Both the call's header and its empty request are so short that a length is one byte. */
+  guint8 *at = hbr_store_u32 (hbr_buffer_reserve (out, packed.length + 6), (guint32)packed.length + 2);
+  at = hbr_store_slice (hbr_store_varint (at, packed.length), packed);
+  hbr_buffer_commit (out, hbr_store_varint (at, 0));
+}
+
+/* Reads a length and that many bytes at @position, and moves past them. */
+static HbrGreetingStatus
+read_sized (HbrSlice input, gsize *position, HbrSlice *bytes)
+{
+  if (input.length < *position + 4)
+    return HBR_GREETING_NEEDS_MORE;
+
+  guint32 length = hbr_load_u32 (input.data + *position);
+  if (length == SWITCH_TO_SIMPLE_AUTH)
+    return HBR_GREETING_WANTS_SIMPLE;
+  if (length == G_MAXUINT32) /* Java's null string */
+    length = 0;
+  if (length > MAX_ANSWER_BYTES)
+    return HBR_GREETING_MALFORMED;
+  *bytes = hbr_slice (input.data + *position + 4, length);
+  *position += 4 + (gsize)length;
+  return input.length < *position ? HBR_GREETING_NEEDS_MORE : HBR_GREETING_ACCEPTED;
+}
+
+static HbrGreetingStatus
+refuse (HbrGreetingAnswer *answer, const char *class_name, HbrSlice text)
+{
+  g_autoptr (GError) error = hbr_error_from_exception (class_name, text);
+
+  answer->refusal = g_strdup (error->message);
+  return HBR_GREETING_REFUSED;
+}
+
+HbrGreetingStatus
+hbr_greeting_read_sasl (HbrSlice input, HbrGreetingAnswer *answer)
+{
+  HbrSlice text;
+
+  if (input.length < 4)
+    return HBR_GREETING_NEEDS_MORE;
+
+  /* 0 is success and 1 failure; a server that dislikes the preamble sends a reply instead. */
+  guint32 outcome = hbr_load_u32 (input.data);
+  if (outcome > 1)
+    return hbr_greeting_read_reply (input, answer) == HBR_GREETING_REFUSED ? HBR_GREETING_REFUSED
+                                                                           : HBR_GREETING_MALFORMED;
+  answer->length = 4;
+
+  HbrGreetingStatus status = read_sized (input, &answer->length, &answer->token);
+  if (outcome == 0)
+    return status;
+  if (status == HBR_GREETING_ACCEPTED)
+    status = read_sized (input, &answer->length, &text);
+  if (status != HBR_GREETING_ACCEPTED)
+    return status == HBR_GREETING_NEEDS_MORE ? status : HBR_GREETING_MALFORMED;
+
+  g_autofree char *class_name = hbr_slice_escape (answer->token);
+  return refuse (answer, class_name, text);
+}
+
+HbrGreetingStatus
+hbr_greeting_read_reply (HbrSlice input, HbrGreetingAnswer *answer)
+{
+  g_auto (HbrArena) arena = { 0 };
+  HbrSlice frame;
+  guint64 length;
+
+  answer->length = 0;
+
+  HbrGreetingStatus status = read_sized (input, &answer->length, &frame);
+  if (status != HBR_GREETING_ACCEPTED)
+    return status == HBR_GREETING_NEEDS_MORE ? status : HBR_GREETING_MALFORMED;
+
+  const guint8 *end = frame.data + frame.length;
+  const guint8 *start = hbr_load_varint (frame.data, end, &length);
+  if (start == NULL || length > (gsize)(end - start))
+    return HBR_GREETING_MALFORMED;
+
+  const Pb__ResponseHeader *header
+      = hbr_proto_unpack (&arena, &pb__response_header__descriptor, hbr_slice (start, length));
+  /* Even a failure of the call itself shows that the header was accepted. */
+  if (header != NULL && header->has_call_id && header->call_id == 0)
+    return HBR_GREETING_ACCEPTED;
+  if (header == NULL || header->call_id != FATAL_CALL_ID || header->exception == NULL)
+    return HBR_GREETING_MALFORMED;
+  return refuse (answer, header->exception->exception_class_name ?: "IOException",
+                 hbr_slice_from_text (header->exception->stack_trace ?: ""));
+}

@@ -1,0 +1,215 @@
+#include "bridge/security/login.h"
+
+#include "common/report/log.h"
+
+#define MAX_NAP_SECONDS 60
+
+struct HbrLogin
+{
+  const HbrKeytab *keytab;
+  char *cache;
+  GThread *keeper;
+  GAsyncQueue *stop;
+};
+
+/* One look at the cache. Each has its own context, and a cache's contents are replaced in one
+ * step, so that threads need no lock and a slow KDC delays only those without a ticket. */
+typedef struct
+{
+  krb5_context context;
+  krb5_ccache cache;
+  krb5_creds ticket; /* all zeros if there is none */
+} Visit;
+
+static void
+visit_clear (Visit *visit)
+{
+  if (visit->context == NULL)
+    return;
+  krb5_free_cred_contents (visit->context, &visit->ticket);
+  if (visit->cache != NULL)
+    krb5_cc_close (visit->context, visit->cache);
+  krb5_free_context (visit->context);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Visit, visit_clear)
+
+/* Finds the ticket-granting ticket, expired or not. */
+static krb5_error_code
+visit_cache (Visit *visit, const HbrLogin *login)
+{
+  krb5_creds wanted = { 0 };
+  krb5_error_code code = krb5_init_context (&visit->context);
+  krb5_context context = visit->context;
+
+  code = code
+             ?: (login->cache != NULL ? krb5_cc_resolve (context, login->cache, &visit->cache)
+                                      : krb5_cc_default (context, &visit->cache))
+             ?: krb5_cc_get_principal (context, visit->cache, &wanted.client);
+  if (code != 0)
+    return code;
+
+  const krb5_data *realm = &wanted.client->realm;
+  code = krb5_build_principal_ext (context, &wanted.server, realm->length, realm->data,
+                                   KRB5_TGS_NAME_SIZE, KRB5_TGS_NAME, realm->length, realm->data, 0)
+             ?: krb5_cc_retrieve_cred (context, visit->cache, 0, &wanted, &visit->ticket);
+  krb5_free_cred_contents (context, &wanted);
+  return code;
+}
+
+static gint64
+get_seconds_left (const Visit *visit)
+{
+  krb5_timestamp now = 0;
+
+  if (visit->ticket.client == NULL || krb5_timeofday (visit->context, &now) != 0)
+    return 0;
+  return (gint64)(guint32)visit->ticket.times.endtime - (guint32)now;
+}
+
+static gboolean
+is_fresh (const Visit *visit)
+{
+  const krb5_ticket_times *times = &visit->ticket.times;
+  guint32 life = (guint32)times->endtime - (guint32)(times->starttime ?: times->authtime);
+
+  return get_seconds_left (visit) > life / 2;
+}
+
+static krb5_error_code
+ask_with_keytab (krb5_context context, const HbrKeytab *keytab, krb5_creds *ticket)
+{
+  krb5_principal principal = NULL;
+  krb5_keytab file = NULL;
+  krb5_error_code code
+      = krb5_parse_name (context, keytab->principal, &principal)
+            ?: krb5_kt_resolve (context, keytab->path, &file)
+            ?: krb5_get_init_creds_keytab (context, ticket, principal, file, 0, NULL, NULL);
+
+  if (file != NULL)
+    krb5_kt_close (context, file);
+  krb5_free_principal (context, principal);
+  return code;
+}
+
+static krb5_error_code
+replace_ticket (Visit *visit, const HbrLogin *login)
+{
+  krb5_context context = visit->context;
+  krb5_creds ticket = { 0 };
+  krb5_ccache staging = NULL;
+  krb5_error_code code
+      = (login->keytab->path != NULL
+             ? ask_with_keytab (context, login->keytab, &ticket)
+             : krb5_get_renewed_creds (context, &ticket, visit->ticket.client, visit->cache, NULL))
+            ?: krb5_cc_new_unique (context, "MEMORY", NULL, &staging)
+            ?: krb5_cc_initialize (context, staging, ticket.client)
+            ?: krb5_cc_store_cred (context, staging, &ticket)
+            ?: krb5_cc_move (context, staging, visit->cache);
+
+  if (code != 0 && staging != NULL)
+    krb5_cc_destroy (context, staging);
+  krb5_free_cred_contents (context, code == 0 ? &visit->ticket : &ticket);
+  if (code == 0)
+    visit->ticket = ticket;
+  return code;
+}
+
+/* Leaves a ticket in @visit that is valid or, if @early, has half its life ahead. */
+static gboolean
+obtain_ticket (Visit *visit, const HbrLogin *login, gboolean early, GError **error)
+{
+  krb5_error_code code = visit_cache (visit, login);
+  gboolean valid = get_seconds_left (visit) > 0;
+  gboolean has_keytab = login->keytab->path != NULL;
+
+  if (early ? is_fresh (visit) : valid)
+    return TRUE;
+  if (visit->cache != NULL && (has_keytab || valid))
+    code = replace_ticket (visit, login);
+  else if (code == 0)
+    code = KRB5KRB_AP_ERR_TKT_EXPIRED;
+  if (hbr_kerberos_check (visit->context, code, error))
+    return TRUE;
+  if (has_keytab)
+    g_prefix_error (error, "cannot log in as %s from the keytab %s: ", login->keytab->principal,
+                    login->keytab->path);
+  else if (valid)
+    g_prefix_error (error,
+                    "the ticket in the cache ends in %" G_GINT64_FORMAT " s unless kinit "
+                    "replaces it, since it cannot be renewed: ",
+                    get_seconds_left (visit));
+  else
+    g_prefix_error (error, "hbase.thrift.keytab.file is not set, and the ticket cache has no "
+                           "valid ticket: ");
+  return FALSE;
+}
+
+/* Returns: how long to wait before the next look. */
+static gint64
+keep_fresh (HbrLogin *login)
+{
+  static HbrLogLimit limit;
+  g_auto (Visit) visit = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  if (!obtain_ticket (&visit, login, TRUE, &error))
+    hbr_log_limited (&limit, HBR_LOG_WARNING, "%s", error->message);
+
+  gint64 left = get_seconds_left (&visit);
+  return left > 0 ? CLAMP (left / 4, 1, MAX_NAP_SECONDS) : MAX_NAP_SECONDS;
+}
+
+static gpointer
+run_keeper (gpointer data)
+{
+  HbrLogin *login = data;
+
+  while (!g_async_queue_timeout_pop (login->stop, (guint64)keep_fresh (login) * G_USEC_PER_SEC))
+    continue;
+  return NULL;
+}
+
+HbrLogin *
+hbr_login_new (const HbrKeytab *keytab)
+{
+  HbrLogin *login = g_new0 (HbrLogin, 1);
+
+  login->keytab = keytab;
+  if (keytab->path != NULL)
+    login->cache = g_strconcat ("MEMORY:", keytab->principal, NULL);
+  login->stop = g_async_queue_new ();
+  login->keeper = g_thread_new ("kerberos", run_keeper, login);
+  return login;
+}
+
+void
+hbr_login_free (HbrLogin *login)
+{
+  g_async_queue_push (login->stop, login);
+  g_thread_join (login->keeper);
+  g_async_queue_unref (login->stop);
+  g_free (login->cache);
+  g_free (login);
+}
+
+char *
+hbr_login_ensure (HbrLogin *login, GError **error)
+{
+  g_auto (Visit) visit = { 0 };
+  char *name = NULL;
+
+  if (!obtain_ticket (&visit, login, FALSE, error)
+      || !hbr_kerberos_check (visit.context,
+                              krb5_unparse_name (visit.context, visit.ticket.client, &name), error))
+    return NULL;
+
+  char *principal = g_strdup (name);
+  krb5_free_unparsed_name (visit.context, name);
+  return principal;
+}
+
+const char *
+hbr_login_get_cache (const HbrLogin *login)
+{
+  return login->cache;
+}

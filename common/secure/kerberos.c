@@ -1,0 +1,154 @@
+#include "common/secure/kerberos.h"
+
+#include <netdb.h>
+#include <string.h>
+
+static const char *
+get_advice (krb5_error_code code)
+{
+  switch (code)
+    {
+    case KRB5KRB_AP_ERR_SKEW:
+    case KRB5KRB_AP_ERR_TKT_NYV:
+    case KRB5_KDCREP_SKEW:
+      return "the clocks differ: synchronise the client, the gateway, HBase and the KDC (NTP)";
+    case KRB5KRB_AP_ERR_TKT_EXPIRED:
+    case KRB5_FCC_NOFILE:
+    case KRB5_CC_NOTFOUND:
+      return "get a new ticket with kinit, or use a keytab";
+    case KRB5KDC_ERR_C_PRINCIPAL_UNKNOWN:
+    case KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN:
+      return "check the principal's spelling, its realm, and the name that _HOST became";
+    case KRB5KDC_ERR_PREAUTH_FAILED:
+    case KRB5KRB_AP_ERR_BAD_INTEGRITY:
+    case KRB5KRB_AP_ERR_BADKEYVER:
+      return "the keytab's key is not the KDC's: export the keytab again";
+    case KRB5KRB_AP_ERR_NOT_US:
+    case KRB5KRB_AP_WRONG_PRINC:
+    case KRB5KRB_AP_ERR_NOKEY:
+      return "the client must ask for a ticket to the principal that this port uses";
+    case KRB5_KT_NOTFOUND:
+      return "klist -k shows what a keytab holds";
+    case KRB5KRB_AP_ERR_REPEAT:
+      return "make a new token for each request";
+    case KRB5_KDC_UNREACH:
+    case KRB5_REALM_UNKNOWN:
+    case KRB5_REALM_CANT_RESOLVE:
+    case KRB5_CONFIG_NODEFREALM:
+      return "check the realm and its KDC in krb5.conf (KRB5_CONFIG)";
+    default:
+      return NULL;
+    }
+}
+
+gboolean
+hbr_kerberos_fail (GError **error, krb5_error_code code, const char *cause)
+{
+  const char *advice = get_advice (code);
+
+  g_set_error (error, HBR_SECURITY_ERROR,
+               code == KRB5_KDC_UNREACH ? HBR_SECURITY_ERROR_UNREACHABLE
+                                        : HBR_SECURITY_ERROR_REFUSED,
+               "%s%s%s", cause, advice != NULL ? "; " : "", advice ?: "");
+  return FALSE;
+}
+
+gboolean
+hbr_kerberos_check (krb5_context context, krb5_error_code code, GError **error)
+{
+  if (code == 0)
+    return TRUE;
+
+  const char *cause = krb5_get_error_message (context, code);
+  hbr_kerberos_fail (error, code, cause);
+  krb5_free_error_message (context, cause);
+  return FALSE;
+}
+
+char *
+hbr_principal_for_host (const char *pattern, const char *host, gboolean reverse_dns)
+{
+  GString *principal = g_string_new (pattern);
+  struct addrinfo *found = NULL;
+  char name[NI_MAXHOST];
+
+  if (reverse_dns && strstr (pattern, "/_HOST") != NULL
+      && getaddrinfo (host, NULL, NULL, &found) == 0)
+    {
+      if (getnameinfo (found->ai_addr, found->ai_addrlen, name, sizeof name, NULL, 0, NI_NAMEREQD)
+          == 0)
+        host = name;
+      freeaddrinfo (found);
+    }
+
+  g_autofree char *lower = g_ascii_strdown (host, -1);
+  g_autofree char *instance = g_strconcat ("/", lower, NULL);
+  g_string_replace (principal, "/_HOST", instance, 1);
+  return g_string_free (principal, FALSE);
+}
+
+static gboolean
+find_key (const HbrKeytab *keytab, GError **error)
+{
+  g_auto (krb5_context) context = NULL;
+  krb5_principal principal = NULL;
+  krb5_keytab file = NULL;
+  krb5_keytab_entry entry = { 0 };
+
+  if (!hbr_kerberos_check (NULL, krb5_init_context (&context), error))
+    return FALSE;
+
+  krb5_error_code code = krb5_parse_name (context, keytab->principal, &principal)
+                             ?: krb5_kt_resolve (context, keytab->path, &file)
+                             ?: krb5_kt_get_entry (context, file, principal, 0, 0, &entry);
+  gboolean found = hbr_kerberos_check (context, code, error);
+
+  if (found)
+    krb5_free_keytab_entry_contents (context, &entry);
+  if (file != NULL)
+    krb5_kt_close (context, file);
+  krb5_free_principal (context, principal);
+  return found;
+}
+
+gboolean
+hbr_keytab_load (HbrKeytab *keytab, GHashTable *properties, const char *principal_key,
+                 const char *path_key, const HbrKeytab *fallback, GError **error)
+{
+  const char *principal
+      = hbr_property_get (properties, principal_key) ?: (fallback ? fallback->principal : NULL);
+  const char *path = hbr_property_get (properties, path_key) ?: (fallback ? fallback->path : NULL);
+
+  if (principal == NULL && path == NULL)
+    return TRUE;
+  if (principal == NULL || path == NULL)
+    return hbr_refuse (error, "%s and %s need each other: set both", principal_key, path_key);
+  keytab->principal = hbr_principal_for_host (principal, g_get_host_name (), TRUE);
+  keytab->path = g_strdup (path);
+  if (find_key (keytab, error))
+    return TRUE;
+  g_prefix_error (error, "cannot use %s (%s) from the keytab %s (%s): ", keytab->principal,
+                  principal_key, path, path_key);
+  return FALSE;
+}
+
+gboolean
+hbr_keytab_load_own (HbrKeytab *keytab, GHashTable *properties, GError **error)
+{
+  static const HbrUnsupported unsupported[] = {
+    { "hbase.thrift.dns.interface", "default", "write the host's name in place of _HOST" },
+    { "hbase.thrift.dns.nameserver", "default", "write the host's name in place of _HOST" },
+    { 0 },
+  };
+
+  return hbr_property_refuse_unsupported (properties, unsupported, error)
+         && hbr_keytab_load (keytab, properties, "hbase.thrift.kerberos.principal",
+                             "hbase.thrift.keytab.file", NULL, error);
+}
+
+void
+hbr_keytab_clear (HbrKeytab *keytab)
+{
+  g_clear_pointer (&keytab->principal, g_free);
+  g_clear_pointer (&keytab->path, g_free);
+}

@@ -1,0 +1,35 @@
+/* Principals, keytabs and Kerberos's errors. Any thread may call; all of it may block. */
+#pragma once
+
+#include "common/secure/properties.h"
+
+#include <krb5.h>
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC (krb5_context, krb5_free_context, NULL)
+
+/* Sets an HBR_SECURITY_ERROR: @cause, and what to do about @code. Returns: FALSE. */
+gboolean hbr_kerberos_fail (GError **error, krb5_error_code code, const char *cause);
+
+/* Returns: whether @code is a success; sets @error if not. @context may be NULL. */
+gboolean hbr_kerberos_check (krb5_context context, krb5_error_code code, GError **error);
+
+/* Returns: (transfer full): @pattern, with _HOST replaced by the name of @host: as given, or as
+ * reverse DNS has it. */
+char *hbr_principal_for_host (const char *pattern, const char *host, gboolean reverse_dns);
+
+/* A principal and the file that holds its keys. */
+typedef struct
+{
+  char *principal;
+  char *path;
+} HbrKeytab;
+
+/* Reads two settings, of which both or neither must be there, and proves that the file has the
+ * principal's key. One that is not there is taken from @fallback, which may be NULL. */
+gboolean hbr_keytab_load (HbrKeytab *keytab, GHashTable *properties, const char *principal_key,
+                          const char *path_key, const HbrKeytab *fallback, GError **error);
+
+/* The gateway's own, with which it logs in and accepts SASL. */
+gboolean hbr_keytab_load_own (HbrKeytab *keytab, GHashTable *properties, GError **error);
+
+void hbr_keytab_clear (HbrKeytab *keytab);

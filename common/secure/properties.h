@@ -1,0 +1,38 @@
+/* Typed reading of Hadoop-style settings, a table from key to text. An empty value is no value. */
+#pragma once
+
+#include <glib.h>
+
+#define HBR_SECURITY_ERROR (hbr_security_error_quark ())
+GQuark hbr_security_error_quark (void);
+
+typedef enum
+{
+  HBR_SECURITY_ERROR_REFUSED,     /* until somebody changes something */
+  HBR_SECURITY_ERROR_UNREACHABLE, /* trying again may help */
+} HbrSecurityError;
+
+/* Sets HBR_SECURITY_ERROR_REFUSED. Returns: FALSE. */
+gboolean hbr_refuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Returns: (transfer none) (nullable). */
+const char *hbr_property_get (GHashTable *properties, const char *key);
+
+/* Returns: (transfer full): the items between commas, trimmed; empty without a value. */
+GStrv hbr_property_get_list (GHashTable *properties, const char *key);
+
+/* Leaves @flag alone without a value. Anything but true and false is an error. */
+gboolean hbr_property_get_flag (GHashTable *properties, const char *key, gboolean *flag,
+                                GError **error);
+
+/* A setting that asks for something that hbridge cannot do. */
+typedef struct
+{
+  const char *key;
+  const char *harmless; /* (nullable): a value that asks for nothing */
+  const char *advice;
+} HbrUnsupported;
+
+/* @settings ends with a NULL key. */
+gboolean hbr_property_refuse_unsupported (GHashTable *properties, const HbrUnsupported *settings,
+                                          GError **error);
