@@ -8,9 +8,11 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "bridge/security/security.h"
 #include "common/report/log.h"
 #include "common/report/metrics.h"
 #include "server/process.h"
+#include "server/status/status.h"
 #include "server/transport/listener.h"
 
 HbrScanners *hbr_scanners_new (void);
@@ -24,6 +26,7 @@ typedef struct
   HbrScanners *scanners;
   GPtrArray *workers;
   HbrListener *listener;
+  HbrStatus *status; /* (nullable) */
 
   int signal_fd;
   uv_poll_t signals;
@@ -32,17 +35,15 @@ typedef struct
 } Daemon;
 
 static void
-let_loop_end (Daemon *daemon)
+let_loop_end (gpointer data)
 {
+  Daemon *daemon = data;
+
+  if (daemon->status != NULL)
+    hbr_status_close (daemon->status);
   hbr_task_cancel (&daemon->timer);
   uv_close ((uv_handle_t *)&daemon->signals, NULL);
   hbr_loop_finish (daemon->loop);
-}
-
-static void
-on_drained (gpointer data)
-{
-  let_loop_end (data);
 }
 
 /* Workers are still using everything, so nothing can be freed. */
@@ -73,7 +74,7 @@ drain (gpointer data)
   Daemon *daemon = data;
 
   start_timer (daemon, daemon->settings->drain_timeout_ms, on_drain_timeout);
-  hbr_listener_drain (daemon->listener, on_drained, daemon);
+  hbr_listener_drain (daemon->listener, let_loop_end, daemon);
   hbr_log (HBR_LOG_INFO, "draining: no longer accepting, finishing the calls in progress");
 }
 
@@ -84,10 +85,20 @@ stop (Daemon *daemon)
 
   daemon->stopping = TRUE;
   hbr_process_notify ("STOPPING=1");
+  if (daemon->status != NULL)
+    hbr_status_set_stopping (daemon->status);
   if (delay_ms > 0)
     hbr_log (HBR_LOG_INFO, "leaving: /readyz fails, serving for %" G_GINT64_FORMAT " ms more",
              delay_ms);
   start_timer (daemon, delay_ms, drain);
+}
+
+static void
+reload (Daemon *daemon)
+{
+  hbr_log (HBR_LOG_INFO, "SIGHUP: reading any TLS files again; other settings need a restart");
+  hbr_security_reload (daemon->settings->cluster.security);
+  hbr_listener_reload (daemon->listener);
 }
 
 /* A second SIGTERM changes nothing: supervisors often signal both a process and its group. */
@@ -100,7 +111,7 @@ on_signal (uv_poll_t *handle, int status, int events)
   if (read (daemon->signal_fd, &info, sizeof info) != sizeof info)
     return;
   if (info.ssi_signo == SIGHUP)
-    hbr_listener_reload (daemon->listener);
+    reload (daemon);
   else if (!daemon->stopping)
     stop (daemon);
   else if (info.ssi_signo == SIGINT)
@@ -118,32 +129,57 @@ start_workers (Daemon *daemon)
                      hbr_worker_start (daemon->settings, daemon->cluster, daemon->scanners));
 }
 
+static char *
+join_host_and_port (const char *host, gint64 port)
+{
+  return g_strdup_printf (strchr (host, ':') != NULL ? "[%s]:%d" : "%s:%d", host, (int)port);
+}
+
 static void
 announce (const Daemon *daemon)
 {
   const HbrSettings *settings = daemon->settings;
   const HbrClusterOptions *cluster = &settings->cluster;
-  gboolean is_ipv6 = strchr (settings->bind, ':') != NULL && settings->bind[0] != '[';
+  g_autofree char *thrift = join_host_and_port (settings->bind, settings->port);
+  g_autofree char *status = join_host_and_port (settings->status_bind, settings->status_port);
+  g_autoptr (GString) line = g_string_new (NULL);
 
-  hbr_log (HBR_LOG_INFO, PACKAGE_STRING " is listening on %s%s%s:%d%s, for HBase at %s %s",
-           is_ipv6 ? "[" : "", settings->bind, is_ipv6 ? "]" : "", (int)settings->port,
-           settings->read_only ? " (read-only)" : "",
-           cluster->zookeeper != NULL ? "ZooKeeper" : "bootstrap",
-           cluster->zookeeper != NULL ? cluster->zookeeper : cluster->bootstrap);
+  g_string_printf (line, PACKAGE_STRING " is listening on %s%s for HBase at %s %s", thrift,
+                   settings->read_only ? " (read-only)" : "",
+                   cluster->zookeeper != NULL ? "ZooKeeper" : "bootstrap",
+                   cluster->zookeeper != NULL ? cluster->zookeeper : cluster->bootstrap);
+  if (daemon->status != NULL)
+    g_string_append_printf (line, "; its status is at http://%s/", status);
+  hbr_log (HBR_LOG_INFO, "%s", line->str);
   hbr_process_notify ("READY=1");
 }
 
 static gboolean
 open_ports (Daemon *daemon, GError **error)
 {
-  daemon->listener = hbr_listener_new (daemon->loop, daemon->settings, daemon->workers, error);
-  return daemon->listener != NULL;
+  const HbrSettings *settings = daemon->settings;
+  g_autoptr (GError) problem = NULL;
+
+  daemon->listener = hbr_listener_new (daemon->loop, settings, daemon->workers, error);
+  if (daemon->listener == NULL || settings->status_port < 0)
+    return daemon->listener != NULL;
+
+  daemon->status = hbr_status_new (daemon->loop, settings,
+                                   hbr_listener_is_secured (daemon->listener), &problem);
+  if (daemon->status != NULL)
+    return TRUE;
+  if (settings->status_port_is_default)
+    hbr_log (HBR_LOG_WARNING, "%s; there is no status port unless --status-port names another",
+             problem->message);
+  else
+    g_propagate_error (error, g_steal_pointer (&problem));
+  return settings->status_port_is_default;
 }
 
-gboolean
-hbr_daemon_run (const HbrSettings *settings, GError **error)
+static gboolean
+serve (const HbrSettings *settings, int signal_fd, GError **error)
 {
-  Daemon daemon = { .settings = settings, .signal_fd = hbr_process_catch_signals () };
+  Daemon daemon = { .settings = settings, .signal_fd = signal_fd };
 
   daemon.loop = hbr_loop_new ();
   daemon.signals.data = &daemon;
@@ -158,13 +194,23 @@ hbr_daemon_run (const HbrSettings *settings, GError **error)
     let_loop_end (&daemon);
   hbr_loop_run (daemon.loop);
 
+  g_clear_pointer (&daemon.status, hbr_status_free);
   g_clear_pointer (&daemon.listener, hbr_listener_free);
   g_ptr_array_unref (daemon.workers);
   hbr_scanners_free (daemon.scanners);
   hbr_cluster_free (daemon.cluster);
   hbr_loop_free (daemon.loop);
-  close (daemon.signal_fd);
   if (started)
     hbr_log (HBR_LOG_INFO, "stopped");
   return started;
+}
+
+gboolean
+hbr_daemon_run (HbrSettings *settings, GError **error)
+{
+  int signal_fd = hbr_process_catch_signals (); /* before security starts its thread */
+  g_autoptr (HbrSecurity) security = hbr_security_new (settings->properties, error);
+
+  settings->cluster.security = security;
+  return security != NULL && serve (settings, signal_fd, error);
 }

@@ -4,4 +4,4 @@
 #include "server/settings/settings.h"
 
 /* Serves until SIGTERM or SIGINT. Call once, before any thread starts. Fails only in starting. */
-gboolean hbr_daemon_run (const HbrSettings *settings, GError **error);
+gboolean hbr_daemon_run (HbrSettings *settings, GError **error);

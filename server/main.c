@@ -8,6 +8,7 @@
 #include "server/daemon.h"
 #include "server/process.h"
 #include "server/settings/reference.h"
+#include "server/status/check.h"
 
 #define EXIT_USAGE 2
 
@@ -53,5 +54,7 @@ main (int argc, char **argv)
   hbr_log_configure ((HbrLogFormat)settings->log_format, (HbrLogLevel)settings->log_level);
   hbr_budget_set_limit ((gsize)settings->max_buffered_bytes);
   hbr_slow_calls_set_threshold (settings->slow_call_ms * HBR_MS);
+  if (settings->check)
+    return hbr_check_run (settings) ? EXIT_SUCCESS : EXIT_FAILURE;
   return serve (settings);
 }

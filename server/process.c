@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -17,11 +16,6 @@
 void
 hbr_process_prepare (void)
 {
-  struct rlimit files;
-
-  getrlimit (RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit (RLIMIT_NOFILE, &files);
   signal (SIGPIPE, SIG_IGN);
 
   /* A scan's pages are megabytes each: reuse them, rather than map and fault in every one. */

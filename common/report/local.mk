@@ -4,3 +4,5 @@ libcommon_a_SOURCES += \
 	common/report/metrics.c common/report/metrics.h \
 	common/report/slow-calls.c common/report/slow-calls.h \
 	common/report/text.c common/report/text.h
+
+check_PROGRAMS += tests/unit/report-test

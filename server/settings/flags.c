@@ -85,8 +85,10 @@ parse_flag (const char *const **cursor, HbrSettings *settings, GHashTable *given
       g_prefix_error (error, "%s: ", flag);
       return FALSE;
     }
+
+  const char *earlier = g_hash_table_lookup (given, option);
   g_hash_table_insert (given, (gpointer)option,
-                       g_strjoin (", ", flag, g_hash_table_lookup (given, option), NULL));
+                       earlier != NULL ? g_strjoin (", ", earlier, flag, NULL) : g_strdup (flag));
   return TRUE;
 }
 

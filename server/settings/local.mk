@@ -24,3 +24,10 @@ hbridge.1: server/settings/hbridge.1.in $(print_reference)
 man_MANS += hbridge.1
 CLEANFILES += hbridge.1
 EXTRA_DIST += server/settings/hbridge.1.in
+
+.PHONY: update-reference
+update-reference: $(print_reference)
+	sed -i '/^<!-- The rest is written by/q' $(srcdir)/docs/settings.md
+	$(print_reference) markdown >>$(srcdir)/docs/settings.md
+
+check_PROGRAMS += tests/unit/settings-test

@@ -112,8 +112,7 @@ const HbrOption hbr_options[] = {
   { .flags = "--version", SWITCH (version), .help = "Prints the version." },
 
   { UNNEEDED (DETECTED), .flags = "--framed -f --compact -c",
-    .keys = "hbase.regionserver.thrift.framed hbase.regionserver.thrift.compact "
-            "hbase.regionserver.thrift.http" },
+    .keys = "hbase.regionserver.thrift.framed hbase.regionserver.thrift.compact" },
   { UNNEEDED (NO_POOL), .flags = "-threadpool -hsha -nonblocking -threadedselector",
     .keys = "hbase.regionserver.thrift.server.type hbase.regionserver.thrift.backlog" },
   { UNNEEDED (NO_POOL), .argument = "N",

@@ -1,0 +1,231 @@
+/* ZooKeeper or the bootstrap servers come first. If they answer, each of the hops behind them is
+ * looked up and then tried. */
+#include "server/status/check.h"
+
+#include <stdio.h>
+
+#include "bridge/security/security.h"
+#include "common/report/text.h"
+#include "server/status/probe.h"
+#include "server/transport/listener.h"
+
+#define HOP_TIMEOUT_MS 4000
+
+typedef struct Check Check;
+
+typedef struct
+{
+  const char *name;
+  HbrFact fact;
+  void (*visit) (Check *check);
+  const char *fix_if_unknown;
+} Hop;
+
+struct Check
+{
+  const HbrSettings *settings;
+  HbrLoop *loop;
+  HbrProbe *probe;
+  const Hop *hop;
+  const char *address; /* the hop's */
+  gboolean failed;
+};
+
+static void print_line (const char *verdict, const char *subject, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+static void
+print_line (const char *verdict, const char *subject, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  g_autofree char *printable = hbr_text_make_printable (text);
+  printf ("%-6s  %-9s  %s\n", verdict, subject, printable);
+  fflush (stdout);
+}
+
+/* @fix is NULL where the error already says what to do. */
+static void
+fail (Check *check, const char *subject, const GError *error, const char *fix)
+{
+  check->failed = TRUE;
+  print_line ("FAILED", subject, "%s", error->message);
+  if (fix != NULL)
+    print_line ("", "to fix", "%s", fix);
+}
+
+static void
+finish (Check *check)
+{
+  hbr_client_close (check->probe->client);
+  hbr_loop_finish (check->loop);
+}
+
+static void look_up_hop (Check *check, const Hop *hop);
+
+static void
+end_hop (Check *check, const GError *error)
+{
+  g_autofree char *fix = g_strdup_printf (
+      "HBase advertises %s: that name must resolve here, its port must be open to this machine, "
+      "and the security settings must be the cluster's.",
+      check->address);
+
+  if (error != NULL)
+    fail (check, check->hop->name, error, fix);
+  else
+    print_line ("ok", check->hop->name, "%s", check->address);
+  look_up_hop (check, check->hop + 1);
+}
+
+static void
+on_tables (const HbrTableSchema *tables, gsize count, const GError *error, gpointer data)
+{
+  end_hop (data, error);
+}
+
+static void
+visit_master (Check *check)
+{
+  static const HbrTableSelection selection = { .namespace = "hbase" };
+
+  hbr_admin_list_tables (check->probe->client, NULL, &selection, HBR_DETAIL_NAMES, on_tables,
+                         check);
+}
+
+static void
+on_meta_read (HbrTableState state, const GError *error, gpointer data)
+{
+  end_hop (data, error);
+}
+
+static void
+visit_meta (Check *check)
+{
+  hbr_probe_read_meta (check->probe, on_meta_read, check);
+}
+
+static const Hop hops[] = {
+  { "master", HBR_FACT_MASTER, visit_master,
+    "Start a master. Reads and writes work without one, but administration does not." },
+  { "meta", HBR_FACT_META_SERVER, visit_meta,
+    "Start a region server, and see the master's log for why hbase:meta is not assigned." },
+  { NULL },
+};
+
+static void
+on_hop_found (const char *address, const GError *error, gpointer data)
+{
+  Check *check = data;
+
+  check->address = address;
+  if (error == NULL)
+    {
+      check->hop->visit (check);
+      return;
+    }
+  fail (check, check->hop->name, error, check->hop->fix_if_unknown);
+  look_up_hop (check, check->hop + 1);
+}
+
+static void
+look_up_hop (Check *check, const Hop *hop)
+{
+  check->hop = hop;
+  if (hop->name != NULL)
+    hbr_client_discover (check->probe->client, hop->fact, on_hop_found, check);
+  else
+    finish (check);
+}
+
+static void
+on_cluster_id (const char *id, const GError *error, gpointer data)
+{
+  Check *check = data;
+  const HbrClusterOptions *cluster = &check->settings->cluster;
+  gboolean by_zookeeper = cluster->zookeeper != NULL;
+  const char *subject = by_zookeeper ? "ZooKeeper" : "bootstrap";
+
+  if (error == NULL)
+    {
+      print_line ("ok", subject, "%s, cluster %s",
+                  by_zookeeper ? cluster->zookeeper : cluster->bootstrap, id);
+      look_up_hop (check, hops);
+      return;
+    }
+  fail (check, subject, error,
+        by_zookeeper
+            ? "--zookeeper (hbase.zookeeper.quorum) must name the cluster's running ZooKeeper, and "
+              "--znode-parent must be its zookeeper.znode.parent."
+            : "--bootstrap (hbase.client.bootstrap.servers) must name the RPC ports of running "
+              "masters or region servers, of HBase 2.5 or later.");
+  finish (check);
+}
+
+static void
+report_settings (const HbrSettings *settings)
+{
+  print_line ("ok", "settings", "%s",
+              settings->config_directory != NULL ? settings->config_directory : "no site files");
+  for (guint i = 0; i < settings->sources->len; i++)
+    print_line ("", "", "%s", (const char *)settings->sources->pdata[i]);
+  for (guint i = 0; i < settings->notes->len; i++)
+    print_line ("", "note", "%s", (const char *)settings->notes->pdata[i]);
+}
+
+static void
+check_clients (Check *check)
+{
+  const HbrSettings *settings = check->settings;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *needs = hbr_listener_check (settings, &error);
+
+  if (needs == NULL)
+    fail (check, "clients", error, NULL);
+  else
+    print_line ("ok", "clients", "port %d on %s, with %s", (int)settings->port, settings->bind,
+                *needs != '\0' ? needs : "neither TLS nor Kerberos");
+}
+
+static void
+check_login (Check *check)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *who = hbr_security_log_in (check->settings->cluster.security, &error);
+
+  if (who == NULL)
+    fail (check, "login", error, NULL);
+  else
+    print_line ("ok", "login", "%s", who);
+}
+
+gboolean
+hbr_check_run (HbrSettings *settings)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (HbrSecurity) security = hbr_security_new (settings->properties, &error);
+  g_autoptr (HbrLoop) loop = hbr_loop_new ();
+  Check check = { .settings = settings, .loop = loop };
+
+  if (security == NULL)
+    {
+      fail (&check, "settings", error, NULL);
+      return FALSE;
+    }
+  settings->cluster.security = security;
+  report_settings (settings);
+  check_clients (&check);
+  check_login (&check);
+  if (check.failed)
+    return FALSE;
+
+  check.probe = hbr_probe_new (&settings->cluster, loop, HOP_TIMEOUT_MS);
+  hbr_client_discover (check.probe->client, HBR_FACT_CLUSTER_ID, on_cluster_id, &check);
+  hbr_loop_run (loop);
+  hbr_probe_free (check.probe);
+  return !check.failed;
+}

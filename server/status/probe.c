@@ -1,0 +1,28 @@
+#include "server/status/probe.h"
+
+HbrProbe *
+hbr_probe_new (const HbrClusterOptions *options, HbrLoop *loop, gint64 timeout_ms)
+{
+  HbrProbe *probe = g_new (HbrProbe, 1);
+
+  probe->options = *options;
+  probe->options.call_timeout_ms = timeout_ms;
+  probe->options.rpc_timeout_ms = timeout_ms;
+  probe->cluster = hbr_cluster_new (&probe->options);
+  probe->client = hbr_client_new (probe->cluster, loop);
+  return probe;
+}
+
+void
+hbr_probe_free (HbrProbe *probe)
+{
+  hbr_client_free (probe->client);
+  hbr_cluster_free (probe->cluster);
+  g_free (probe);
+}
+
+void
+hbr_probe_read_meta (HbrProbe *probe, HbrTableStateFunc callback, gpointer data)
+{
+  hbr_meta_read_table_state (probe->client, HBR_LITERAL ("hbase:namespace"), callback, data);
+}

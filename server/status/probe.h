@@ -1,0 +1,21 @@
+/* An impatient connection to HBase, for telling people whether it can be reached. It shares no
+ * cache or link with the workers, and belongs to one loop. */
+#pragma once
+
+#include "bridge/bridge.h"
+
+typedef struct
+{
+  HbrClusterOptions options;
+  HbrCluster *cluster;
+  HbrClient *client;
+} HbrProbe;
+
+/* Does no I/O. What @options point to must outlive the probe. */
+HbrProbe *hbr_probe_new (const HbrClusterOptions *options, HbrLoop *loop, gint64 timeout_ms);
+
+/* Call after hbr_client_close () on its client, once the loop has ended. */
+void hbr_probe_free (HbrProbe *probe);
+
+/* Reads one row of hbase:meta, as nearly every call must be able to. Only the error matters. */
+void hbr_probe_read_meta (HbrProbe *probe, HbrTableStateFunc callback, gpointer data);

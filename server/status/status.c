@@ -1,0 +1,154 @@
+#include "server/status/status.h"
+
+#include "common/report/metrics.h"
+#include "common/report/slow-calls.h"
+#include "common/report/text.h"
+#include "common/stream/acceptor.h"
+#include "server/status/probe.h"
+#include "server/status/web.h"
+
+#define PROBE_TIMEOUT_MS 2000
+#define VERDICT_LIFE_US (1 * HBR_SECONDS)
+
+static const guint8 page_html[] = {
+#include "generated/status-page.inc"
+};
+
+struct HbrStatus
+{
+  const HbrSettings *settings;
+  HbrWeb *web; /* NULL once closed */
+  gint64 started_us;
+  gboolean shows_keys;
+  gboolean stopping;
+
+  /* HBase is probed only when someone asks, and however many ask, once for each verdict. */
+  HbrProbe *probe;
+  gboolean probing;
+  gint64 verdict_expires_us;
+  char *problem; /* NULL if the verdict is "ready" */
+};
+
+static void
+on_probed (HbrTableState state, const GError *error, gpointer data)
+{
+  HbrStatus *status = data;
+
+  g_free (status->problem);
+  status->problem = error != NULL ? hbr_text_make_printable (error->message) : NULL;
+  status->probing = FALSE;
+  status->verdict_expires_us = g_get_monotonic_time () + VERDICT_LIFE_US;
+  if (status->web != NULL)
+    hbr_web_ask_again (status->web);
+}
+
+static gboolean
+write_readiness (HbrStatus *status, HbrWebPage *page)
+{
+  const char *problem = status->stopping ? "stopping" : status->problem;
+
+  if (!status->stopping && g_get_monotonic_time () >= status->verdict_expires_us)
+    {
+      if (!status->probing)
+        hbr_probe_read_meta (status->probe, on_probed, status);
+      status->probing = TRUE;
+      return FALSE;
+    }
+  page->status = problem != NULL ? HTTP_STATUS_SERVICE_UNAVAILABLE : HTTP_STATUS_OK;
+  g_string_printf (page->body, "%s\n", problem != NULL ? problem : "ready");
+  return TRUE;
+}
+
+/* What the page shows that is not a metric. */
+static void
+write_facts (const HbrStatus *status, GString *out)
+{
+  const HbrSettings *settings = status->settings;
+  const HbrClusterOptions *cluster = &settings->cluster;
+
+  g_string_append_printf (
+      out,
+      "{\"version\":\"" PACKAGE_VERSION "\",\"port\":%d,\"threads\":%d,\"readOnly\":%s,"
+      "\"uptimeSeconds\":%.3f,\"slowCallMs\":%d,\"%s\":",
+      (int)settings->port, (int)settings->threads, settings->read_only ? "true" : "false",
+      (double)(g_get_monotonic_time () - status->started_us) / HBR_SECONDS,
+      (int)settings->slow_call_ms, cluster->zookeeper != NULL ? "zookeeper" : "bootstrap");
+  hbr_text_append_quoted (out,
+                          cluster->zookeeper != NULL ? cluster->zookeeper : cluster->bootstrap);
+  g_string_append (out, ",\"slowCalls\":");
+  hbr_slow_calls_write (out, status->shows_keys);
+  g_string_append (out, "}\n");
+}
+
+static gboolean
+on_request (const char *path, HbrWebPage *page, gpointer data)
+{
+  HbrStatus *status = data;
+
+  if (g_str_equal (path, "/readyz"))
+    return write_readiness (status, page);
+  if (g_str_equal (path, "/healthz"))
+    g_string_assign (page->body, "ok\n");
+  else if (g_str_equal (path, "/metrics"))
+    {
+      page->content_type = "text/plain; version=0.0.4; charset=utf-8";
+      hbr_metrics_write (page->body);
+    }
+  else if (g_str_equal (path, "/status.json"))
+    {
+      page->content_type = "application/json";
+      write_facts (status, page->body);
+    }
+  else if (g_str_equal (path, "/"))
+    {
+      page->content_type = "text/html; charset=utf-8";
+      g_string_append_len (page->body, (const char *)page_html, sizeof page_html);
+    }
+  else
+    {
+      page->status = HTTP_STATUS_NOT_FOUND;
+      g_string_assign (page->body, "There are /, /metrics, /healthz, /readyz and /status.json.\n");
+    }
+  return TRUE;
+}
+
+HbrStatus *
+hbr_status_new (HbrLoop *loop, const HbrSettings *settings, gboolean is_guarded, GError **error)
+{
+  g_autofree HbrStatus *status = g_new0 (HbrStatus, 1);
+
+  status->web = hbr_web_new (loop, settings->status_bind, (guint)settings->status_port, on_request,
+                             status, error);
+  if (status->web == NULL)
+    return NULL;
+  status->settings = settings;
+  status->started_us = g_get_monotonic_time ();
+  status->probe = hbr_probe_new (&settings->cluster, loop, PROBE_TIMEOUT_MS);
+  /* Keys are shown only to those who could read them through Thrift anyway. */
+  status->shows_keys = !is_guarded
+                       && (g_str_equal (settings->status_bind, settings->bind)
+                           || hbr_host_is_loopback (settings->status_bind));
+  return g_steal_pointer (&status);
+}
+
+void
+hbr_status_set_stopping (HbrStatus *status)
+{
+  status->stopping = TRUE;
+  hbr_web_ask_again (status->web);
+}
+
+void
+hbr_status_close (HbrStatus *status)
+{
+  g_clear_pointer (&status->web, hbr_web_free);
+  hbr_client_close (status->probe->client);
+}
+
+void
+hbr_status_free (HbrStatus *status)
+{
+  hbr_probe_free (status->probe);
+  g_free (status->problem);
+  g_free (status);
+}

@@ -1,0 +1,21 @@
+/* The status port: /metrics, /healthz, /readyz and the status page. It runs on the main loop, so
+ * it answers however busy the workers are. */
+#pragma once
+
+#include "server/settings/settings.h"
+
+typedef struct HbrStatus HbrStatus;
+
+/* The port asks nobody who they are. So if the Thrift port @is_guarded, by TLS or Kerberos, it
+ * shows no table names or row keys. */
+HbrStatus *hbr_status_new (HbrLoop *loop, const HbrSettings *settings, gboolean is_guarded,
+                           GError **error);
+
+/* From now on /readyz fails. */
+void hbr_status_set_stopping (HbrStatus *status);
+
+/* Closes the port and its links to HBase, so that the loop can run dry. */
+void hbr_status_close (HbrStatus *status);
+
+/* Call after hbr_status_close (), once the loop has ended. */
+void hbr_status_free (HbrStatus *status);

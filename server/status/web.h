@@ -1,0 +1,26 @@
+/* A small read-only web server on one loop: GET and HEAD, one request for each connection. */
+#pragma once
+
+#include "common/loop.h"
+#include "server/transport/http.h"
+
+typedef struct HbrWeb HbrWeb;
+
+typedef struct
+{
+  enum http_status status;
+  const char *content_type;
+  GString *body;
+} HbrWebPage;
+
+/* Fills in @page, which starts as an empty 200 in plain text. Returns: FALSE to leave the visitor
+ * waiting until hbr_web_ask_again (). */
+typedef gboolean (*HbrWebFunc) (const char *path, HbrWebPage *page, gpointer data);
+
+HbrWeb *hbr_web_new (HbrLoop *loop, const char *host, guint port, HbrWebFunc callback,
+                     gpointer data, GError **error);
+
+/* Hangs up on every visitor. */
+void hbr_web_free (HbrWeb *web);
+
+void hbr_web_ask_again (HbrWeb *web);

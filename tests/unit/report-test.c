@@ -1,0 +1,177 @@
+/* The log and the metrics. */
+
+#include "common/report/log.h"
+#include "common/report/metrics.h"
+#include "common/report/slow-calls.h"
+#include "common/report/text.h"
+
+#define N_THREADS 20 /* more than there are shards */
+#define N_CALLS 5000
+#define TIME "????\x2d??\x2d??T??:??:??.???Z" /* a plain dash would make a trigraph */
+
+static void
+assert_has_line (const GString *text, const char *line)
+{
+  g_auto (GStrv) lines = g_strsplit (text->str, "\n", 0);
+
+  if (!g_strv_contains ((const char *const *)lines, line))
+    g_error ("no line '%s' in:\n%s", line, text->str);
+}
+
+static void
+test_text (void)
+{
+  g_autofree char *time = hbr_text_from_time (G_GINT64_CONSTANT (1893553445067999));
+  g_autofree char *printable
+      = hbr_text_make_printable ("é 表\n\033[2J\xff\xe2\x80\xa8\xc2\x9b\xe2");
+  g_autoptr (GString) quoted = g_string_new (NULL);
+
+  g_assert_cmpstr (time, ==, "2030-01-02T03:04:05.067Z");
+  g_assert_cmpstr (printable, ==, "é 表\\x0A\\x1B[2J\\xFF\\xE2\\x80\\xA8\\xC2\\x9B\\xE2");
+  hbr_text_append_quoted (quoted, "a\"b\\\t");
+  g_assert_cmpstr (quoted->str, ==, "\"a\\\"b\\\\\\\\x09\"");
+}
+
+/* Returns: TRUE in the child that should do the logging. */
+static gboolean
+is_child (HbrLogFormat format, HbrLogLevel level)
+{
+  if (g_test_subprocess ())
+    hbr_log_configure (format, level);
+  else
+    g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_DEFAULT);
+  return g_test_subprocess ();
+}
+
+static void
+test_text_log (void)
+{
+  if (is_child (HBR_LOG_TEXT, HBR_LOG_WARNING))
+    {
+      hbr_log (HBR_LOG_INFO, "hidden");
+      hbr_log (HBR_LOG_WARNING, "row %s", "a\nb");
+      return;
+    }
+  g_test_trap_assert_stderr (TIME " warning row a\\x0Ab\n");
+}
+
+static void
+test_json_log (void)
+{
+  if (is_child (HBR_LOG_JSON, HBR_LOG_INFO))
+    {
+      hbr_log (HBR_LOG_ERROR, "%s", "\",\"level\":\"info");
+      return;
+    }
+  g_test_trap_assert_stderr ("{\"time\":\"" TIME "\",\"level\":\"error\","
+                             "\"message\":\"\\\",\\\"level\\\":\\\"info\"}\n");
+}
+
+static void
+test_limited_log (void)
+{
+  static HbrLogLimit limit;
+
+  if (is_child (HBR_LOG_TEXT, HBR_LOG_INFO))
+    {
+      for (int i = 0; i < 5; i++)
+        {
+          limit.quiet_until_us = i == 4 ? 0 : limit.quiet_until_us;
+          hbr_log_limited (&limit, HBR_LOG_INFO, "event %d", i);
+        }
+      return;
+    }
+  g_test_trap_assert_stderr (TIME " info    event 0\n" TIME
+                                  " info    event 4 (3 more like this were left out)\n");
+}
+
+static void
+test_critical_is_logged_and_fatal (void)
+{
+  if (is_child (HBR_LOG_TEXT, HBR_LOG_ERROR))
+    {
+      g_string_append (NULL, "");
+      return;
+    }
+  g_test_trap_assert_failed ();
+  g_test_trap_assert_stderr (TIME " error   GLib-CRITICAL: *assertion*failed\n");
+}
+
+static gpointer
+record_calls (gpointer data)
+{
+  HbrMethodMetrics *method = hbr_metrics_for_method (2, "get");
+
+  for (int i = 0; i < N_CALLS; i++)
+    {
+      hbr_metrics_record_call (method, i % 2 == 0 ? 1000 : 1001, i % 10 == 0, HBR_NO_SLICE,
+                               HBR_NO_SLICE);
+      hbr_metric_add (HBR_METRIC_LINKS, 1);
+    }
+  return NULL;
+}
+
+static void
+test_metrics_from_many_threads (void)
+{
+  GThread *threads[N_THREADS];
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (int i = 0; i < N_THREADS; i++)
+    threads[i] = g_thread_new (NULL, record_calls, NULL);
+  for (int i = 0; i < N_THREADS; i++)
+    g_thread_join (threads[i]);
+  hbr_metric_add (HBR_METRIC_LINKS, -7);
+  hbr_metrics_for_method (1, "get");
+  hbr_metrics_record_merge (1000);
+  hbr_metrics_record_rpc (hbr_metrics_for_server ("a\"b:1"), 5, TRUE);
+  hbr_metrics_write (text);
+
+#define GET "{api=\"2\",method=\"get\""
+  assert_has_line (text, "hbridge_calls_total" GET "} 100000");
+  assert_has_line (text, "hbridge_calls_total{api=\"1\",method=\"get\"} 0");
+  assert_has_line (text, "hbridge_call_errors_total" GET "} 10000");
+  assert_has_line (text, "hbridge_call_duration_seconds_bucket" GET ",le=\"0.0005\"} 0");
+  assert_has_line (text, "hbridge_call_duration_seconds_bucket" GET ",le=\"0.001\"} 50000");
+  assert_has_line (text, "hbridge_call_duration_seconds_bucket" GET ",le=\"+Inf\"} 100000");
+  assert_has_line (text, "hbridge_call_duration_seconds_sum" GET "} 100.05");
+  assert_has_line (text, "hbridge_links 99993");
+  assert_has_line (text, "hbridge_merge_size_bucket{le=\"512\"} 0");
+  assert_has_line (text, "hbridge_merge_size_count 1");
+  assert_has_line (text, "hbridge_rpc_errors_total{server=\"a\\\"b:1\"} 1");
+}
+
+static void
+test_latest_slow_calls_are_kept (void)
+{
+  g_autoptr (GString) shown = g_string_new (NULL);
+  g_autoptr (GString) hidden = g_string_new (NULL);
+
+  hbr_slow_calls_set_threshold (100000);
+  for (gint64 ms = 200; ms > 0; ms--)
+    hbr_slow_calls_offer ("put", ms * 1000, TRUE, HBR_LITERAL ("t"), HBR_LITERAL ("r\0\""));
+  hbr_slow_calls_set_threshold (G_MAXINT64);
+  hbr_slow_calls_write (shown, TRUE);
+  hbr_slow_calls_write (hidden, FALSE);
+
+  g_assert_true (g_pattern_match_simple (
+      "[{\"time\":\"" TIME "\",\"method\":\"put\",\"ms\":100,\"failed\":true,\"table\":\"t\","
+      "\"row\":\"r\\\\x00\\\"\"},*\"ms\":124,*",
+      shown->str));
+  g_assert_null (strstr (shown->str, "\"ms\":125,"));
+  g_assert_true (g_str_has_suffix (hidden->str, "\"ms\":124,\"failed\":true}]\n"));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/text", test_text);
+  g_test_add_func ("/log/text", test_text_log);
+  g_test_add_func ("/log/json", test_json_log);
+  g_test_add_func ("/log/limited", test_limited_log);
+  g_test_add_func ("/log/critical", test_critical_is_logged_and_fatal);
+  g_test_add_func ("/metrics/threads", test_metrics_from_many_threads);
+  g_test_add_func ("/metrics/slow-calls", test_latest_slow_calls_are_kept);
+  return g_test_run ();
+}
