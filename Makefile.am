@@ -5,6 +5,7 @@ AM_CPPFLAGS = -I$(top_srcdir) -I$(top_builddir) -isystem $(top_builddir)/generat
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR_CFLAGS)
+ARFLAGS = cr
 AM_LDFLAGS = -Wl,--as-needed
 GENERATED_CFLAGS = -std=c11 -w
 
@@ -42,6 +43,7 @@ include server/settings/local.mk
 include server/status/local.mk
 include server/transport/local.mk
 include shell/local.mk
+include debian/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk

@@ -4,17 +4,15 @@
 #include "bridge/cluster.h"
 #include "common/slice.h"
 
-typedef struct HbrRegionCache HbrRegionCache;
-typedef struct HbrWriteOrder HbrWriteOrder;
-typedef struct HbrFamilyVersions HbrFamilyVersions;
-
 /* Each part has its own lock. */
 struct HbrCluster
 {
   const HbrClusterOptions *options;
-  HbrRegionCache *regions;
-  HbrWriteOrder *write_order;
-  HbrFamilyVersions *family_versions;
+  struct HbrRegionCache *regions;
+  struct HbrRecentWrites *recent_writes;
+  struct HbrCounters *counters;
+  struct HbrFamilyVersions *family_versions;
+  guint64 hash_seed;
 };
 
 struct HbrClient
@@ -24,11 +22,11 @@ struct HbrClient
   HbrLoop *loop;
   gboolean closed;
 
-  GHashTable *links;   /* rpc/link.c */
-  GHashTable *lanes;   /* dispatch/lane.c */
-  GHashTable *lookups; /* locate/locator.c */
+  struct HbrLinks *links;
+  struct HbrLanes *lanes;
   struct HbrDiscovery *discovery;
-  const char *master; /* (nullable): where rpc/request.c last reached it */
+  GHashTable *lookups;  /* the locator's, by table */
+  const char *master;   /* (nullable): where a request last reached it */
   GError *meta_trouble; /* (nullable): why hbase:meta cannot be read just now */
 };
 
@@ -37,3 +35,6 @@ gint64 hbr_client_new_deadline (const HbrClient *client);
 
 /* Drops what is cached about @table. Call after a change to its schema or state. */
 void hbr_client_forget_table (HbrClient *client, HbrSlice table);
+
+/* Whether one call may hold @call_bytes of cells. */
+gboolean hbr_client_check_room (const HbrClient *client, gsize call_bytes, GError **error);

@@ -16,6 +16,9 @@ typedef enum
   HBR_BATCH_LIST,   /* errors name items by index */
 } HbrBatchShape;
 
+/* Ask first, so that an oversized batch is refused before it takes time or memory. */
+gboolean hbr_client_check_batch_size (const HbrClient *client, gsize n_items, GError **error);
+
 HbrBatch *hbr_batch_new (HbrClient *client, const char *user, HbrBatchShape shape);
 
 /* Not while it runs. */
@@ -35,6 +38,9 @@ void hbr_batch_continue_write (HbrBatch *batch);
 /* Makes the current write depend on @condition; its result's `exists` says whether that held. */
 void hbr_batch_set_condition (HbrBatch *batch, const HbrCondition *condition);
 
+/* Refuses the batch unless the current write is for @row. */
+void hbr_batch_check_row (HbrBatch *batch, HbrSlice row);
+
 /* Adds to the current write. Its cells follow. */
 void hbr_batch_add_mutation (HbrBatch *batch, const HbrMutation *mutation);
 
@@ -51,7 +57,8 @@ void hbr_batch_add_marker (HbrBatch *batch, HbrColumn column, gint64 timestamp, 
 void hbr_batch_delete_row (HbrBatch *batch, gint64 timestamp);
 
 /* In one atomic write, a delete hides a put to the same column, as both get one timestamp. Call
- * this after the current write's last cell to have such puts written again just afterwards. */
+ * this after the current write's last cell, and the puts that follow such a delete are written
+ * again just afterwards. */
 void hbr_batch_keep_puts (HbrBatch *batch);
 
 /* After an @error, some writes may have been applied; its message says which. */

@@ -22,6 +22,12 @@ typedef enum
   HBR_CELL_DELETE_FAMILY = 14,
 } HbrCellType;
 
+static inline gboolean
+hbr_cell_type_spans_family (HbrCellType type)
+{
+  return type == HBR_CELL_DELETE_FAMILY || type == HBR_CELL_DELETE_FAMILY_VERSION;
+}
+
 typedef struct
 {
   HbrSlice row;
@@ -87,9 +93,6 @@ void hbr_cells_append (HbrBuffer *cells, const HbrCell *cell);
 void hbr_cells_restamp (HbrBuffer *cells, const HbrCell *cell, gint64 timestamp);
 
 gboolean hbr_cell_same_column (const HbrCell *a, const HbrCell *b);
-
-/* Whether the delete marker @marker reaches the column of @cell, timestamps aside. */
-gboolean hbr_cell_covers (const HbrCell *marker, const HbrCell *cell);
 
 gboolean hbr_row_check (HbrSlice row, GError **error);
 gboolean hbr_family_check (HbrSlice family, GError **error);

@@ -5,6 +5,7 @@
 #include "common/slice.h"
 
 #define HBR_META_TABLE HBR_LITERAL ("hbase:meta")
+#define HBR_MAX_TABLE_NAME_BYTES 1024
 
 /* Checks a name as a caller typed it. @name becomes the part of @text that is its usual form. */
 gboolean hbr_table_name_parse (HbrSlice text, HbrSlice *name, GError **error);
@@ -13,3 +14,9 @@ gboolean hbr_table_name_parse (HbrSlice text, HbrSlice *name, GError **error);
 void hbr_table_name_split (HbrSlice name, HbrSlice *namespace, HbrSlice *qualifier);
 
 gboolean hbr_namespace_check (HbrSlice namespace, GError **error);
+
+static inline gboolean
+hbr_table_is_system (HbrSlice name)
+{
+  return hbr_slice_has_prefix (name, HBR_LITERAL ("hbase:"));
+}

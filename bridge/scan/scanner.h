@@ -17,10 +17,11 @@ void hbr_scanner_free (HbrScanner *scanner);
 typedef void (*HbrPageFunc) (const HbrResult *results, guint n_results, const GError *error,
                              gpointer data);
 
-/* Gives the next @count results, one fetch at a time. A page is short only at the end, before an
- * error, or at the size limit of a call; it is empty only at the end. */
+/* Gives the next @count results, one fetch at a time. A page is short only at the end, since many
+ * clients stop at a short one: a page that cannot be filled is an error, and its rows stay for the
+ * next fetch. */
 void hbr_scanner_fetch (HbrScanner *scanner, gint32 count, HbrPageFunc callback, gpointer data);
 
-/* Gives the first @count results, or an error, never a page cut short; then frees the scanner. */
+/* Gives the first @count results, reading no further, and then frees the scanner. */
 void hbr_scanner_fetch_once (HbrScanner *scanner, gint32 count, HbrPageFunc callback,
                              gpointer data);

@@ -1,0 +1,17 @@
+/* Merges concurrent single calls into Multi RPCs, which cost HBase a fraction as much a row.
+ *
+ * There is no merge timer. A call leaves in the turn of the loop that brought it, unless its lane
+ * already has its share of RPCs in flight; what arrives meanwhile leaves together. */
+#pragma once
+
+#include "bridge/dispatch/op.h"
+
+typedef struct HbrLanes HbrLanes;
+
+HbrLanes *hbr_lanes_new (void);
+void hbr_lanes_free (HbrLanes *lanes);
+
+/* Whether a located operation gets the same answer in company as it would alone. */
+gboolean hbr_op_can_share (const HbrOp *op);
+
+void hbr_lane_submit (HbrOp *op);

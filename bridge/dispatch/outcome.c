@@ -1,0 +1,195 @@
+#include "bridge/dispatch/op.h"
+
+#include "bridge/client.h"
+#include "bridge/locate/replica.h"
+#include "bridge/order/order.h"
+#include "bridge/rpc/exception.h"
+
+static void
+accept_result (HbrOp *op, const HbrResult *result)
+{
+  HbrBatch *batch = op->batch;
+
+  batch->progressed = TRUE;
+  batch->result_bytes += result->cells.length;
+  if (batch->refusal != NULL
+      || (batch->reads
+          && !hbr_client_check_room (batch->client, batch->result_bytes, &batch->refusal)))
+    return;
+  op->result = *result;
+  op->result.cells = hbr_arena_copy (&batch->arena, result->cells);
+  op->settled = op->afterwards == NULL;
+
+  if (op->get == NULL && (op->condition == NULL || result->exists))
+    hbr_order_record (op);
+  if (op->afterwards != NULL)
+    {
+      op->n_edits = 0;
+      op->passed_counters = FALSE;
+      op->footprint.deletes = 0;
+      op->uncertain = TRUE;
+      hbr_op_add_edit (op, g_steal_pointer (&op->afterwards));
+    }
+}
+
+static void
+accept_error (HbrOp *op, const GError *error, gboolean shared)
+{
+  gboolean may_have_applied
+      = op->get == NULL && op->target != NULL && hbr_error_may_have_applied (error);
+
+  if (op->target != NULL)
+    hbr_replica_note_error (op->batch->client, op->region, op->target, error);
+  if (may_have_applied)
+    {
+      op->uncertain = TRUE;
+      hbr_order_record (op);
+    }
+  op->alone = TRUE;
+
+  /* The fault may be a neighbour's, and its text may quote the neighbour's row. Only what we hear
+   * when alone is passed on. */
+  if (shared && !hbr_error_is_transient (error))
+    return;
+  op->error = g_error_copy (error);
+  op->settled = !hbr_error_is_transient (error) || (may_have_applied && !op->repeatable);
+}
+
+void
+hbr_op_answer (HbrOp *op, const HbrResult *result, const GError *error, gboolean shared)
+{
+  g_clear_error (&op->error);
+  if (error == NULL)
+    accept_result (op, result);
+  else
+    accept_error (op, error, shared);
+  op->target = NULL;
+  g_clear_pointer (&op->region, hbr_region_unref);
+  hbr_batch_count_answer (op->batch);
+}
+
+static HbrError
+get_final_code (const HbrOp *op)
+{
+  if (op->uncertain)
+    return HBR_ERROR_OUTCOME_UNKNOWN;
+  return hbr_error_is_transient (op->error) ? HBR_ERROR_UNAVAILABLE : (HbrError)op->error->code;
+}
+
+static GError *
+summarise_single (const HbrOp *op)
+{
+  GError *error
+      = g_error_new (HBR_ERROR, (int)get_final_code (op), "%s%s", op->error->message,
+                     op->uncertain ? "; outcome unknown: the write may have been applied" : "");
+
+  hbr_error_add_context (error, op->table, op->row);
+  return error;
+}
+
+static gboolean
+failed_alike (const HbrBatch *batch, const HbrOp *model)
+{
+  for (guint i = 0; i < batch->n_ops; i++)
+    {
+      const HbrOp *op = batch->ops[i];
+
+      if (op->error == NULL || op->uncertain != model->uncertain
+          || !g_str_equal (op->error->message, model->error->message))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static GError *
+summarise_alike (const HbrBatch *batch, const HbrOp *model)
+{
+  g_autoptr (GError) cause = g_error_copy (model->error);
+
+  hbr_error_add_context (cause, model->table, batch->n_items == 1 ? model->row : HBR_NO_SLICE);
+  return g_error_new (HBR_ERROR, (int)get_final_code (model), "%s; %u of %u items failed%s",
+                      cause->message, batch->n_items, batch->n_items,
+                      batch->reads       ? ""
+                      : model->uncertain ? "; outcome unknown"
+                                         : "; nothing was applied");
+}
+
+/* Adds a line for the item whose operations start at @ops, if it failed. Returns: their number. */
+static guint
+describe_item (HbrOp *const *ops, guint n_ops, GString *lines, guint *n_failed)
+{
+  const HbrOp *failed = NULL;
+  gboolean uncertain = FALSE, partly = FALSE;
+  guint count = 0;
+
+  for (; count < n_ops && ops[count]->item == ops[0]->item; count++)
+    {
+      partly |= ops[count]->error == NULL;
+      uncertain |= ops[count]->error != NULL && ops[count]->uncertain;
+      if (failed == NULL && ops[count]->error != NULL)
+        failed = ops[count];
+    }
+  if (failed != NULL)
+    {
+      g_autofree char *row = hbr_slice_describe (failed->row);
+
+      ++*n_failed;
+      g_string_append_printf (lines, "\nitem %u, row '%s': %s%s", failed->item, row,
+                              failed->get != NULL ? ""
+                              : uncertain         ? "outcome unknown: "
+                              : partly            ? "partly applied: "
+                                                  : "not applied: ",
+                              failed->error->message);
+    }
+  return count;
+}
+
+/* Sending the whole batch again must be both safe and of some use. */
+static HbrError
+get_batch_code (const HbrBatch *batch)
+{
+  HbrError code = HBR_ERROR_UNAVAILABLE;
+
+  for (guint i = 0; i < batch->n_ops; i++)
+    {
+      const HbrOp *op = batch->ops[i];
+
+      if (op->error != NULL && op->uncertain)
+        return HBR_ERROR_OUTCOME_UNKNOWN;
+      if (op->error != NULL ? get_final_code (op) != HBR_ERROR_UNAVAILABLE : !op->repeatable)
+        code = HBR_ERROR_FAILED;
+    }
+  return code;
+}
+
+static GError *
+summarise_items (const HbrBatch *batch, const HbrOp *first_failed)
+{
+  g_autoptr (GString) lines = g_string_new (NULL);
+  g_autofree char *table = hbr_slice_describe (first_failed->table);
+  const char *cause = first_failed->error->message;
+  guint n_failed = 0;
+
+  for (guint i = 0; i < batch->n_ops;)
+    i += describe_item (batch->ops + i, batch->n_ops - i, lines, &n_failed);
+  return g_error_new (
+      HBR_ERROR, (int)get_batch_code (batch), "%.*s: %u of %u items failed on table '%s'%s%s",
+      (int)strcspn (cause, ":"), cause, n_failed, batch->n_items, table,
+      batch->reads || n_failed == batch->n_items ? "" : "; the rest were applied", lines->str);
+}
+
+GError *
+hbr_batch_summarise (const HbrBatch *batch)
+{
+  for (guint i = 0; i < batch->n_ops; i++)
+    {
+      const HbrOp *op = batch->ops[i];
+
+      if (op->error == NULL)
+        continue;
+      if (batch->shape == HBR_BATCH_SINGLE)
+        return summarise_single (op);
+      return failed_alike (batch, op) ? summarise_alike (batch, op) : summarise_items (batch, op);
+    }
+  return NULL;
+}

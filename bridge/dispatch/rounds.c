@@ -1,0 +1,333 @@
+#include "bridge/dispatch/op.h"
+
+#include "bridge/client.h"
+#include "bridge/dispatch/flight.h"
+#include "bridge/dispatch/lane.h"
+#include "bridge/locate/locator.h"
+#include "bridge/locate/replica.h"
+#include "bridge/order/order.h"
+#include "bridge/rpc/exception.h"
+#include "common/report/metrics.h"
+
+/* A large batch goes to each server in pieces, a few at a time, and so leaves the server's other
+ * handlers to other clients. One row's operations stay in one piece, which keeps their order; with
+ * both limits, a piece stays under the 5,000 actions that HBase warns about. */
+#define FLIGHT_OPS 1000
+#define FLIGHT_BYTES ((gsize)2 * 1024 * 1024)
+#define FLIGHTS_PER_SERVER 3
+#define ROW_OPS_PER_ROUND 3999
+#define ROW_BYTES_PER_ROUND ((gsize)16 * 1024 * 1024)
+
+/* What a round still has to send to one server. */
+typedef struct Route Route;
+struct Route
+{
+  HbrOp *first;
+  HbrOp *last;
+  Route *next;
+};
+
+static void begin_round (gpointer data);
+
+static gboolean
+on_same_row (const HbrOp *a, const HbrOp *b)
+{
+  return hbr_slice_equal (a->row, b->row) && hbr_slice_equal (a->table, b->table);
+}
+
+static void
+complete (gpointer data)
+{
+  HbrBatch *batch = data;
+  g_autoptr (GError) error
+      = batch->refusal != NULL ? g_error_copy (batch->refusal) : hbr_batch_summarise (batch);
+
+  batch->callback (batch, error, batch->data);
+}
+
+static void
+give_up (HbrBatch *batch, const GError *cause)
+{
+  g_autoptr (GError) for_unsent = g_error_copy (cause);
+
+  for (guint i = 0; i < batch->n_pending; i++)
+    {
+      HbrOp *op = batch->pending[i];
+      g_autoptr (GError) last = op->error;
+
+      op->error = hbr_retry_explain (&batch->retry, last != NULL ? last : for_unsent);
+    }
+  complete (batch);
+}
+
+static void
+end_round (HbrBatch *batch)
+{
+  const GError *cause = NULL;
+  guint n_kept = 0;
+
+  for (guint i = 0; i < batch->n_pending; i++)
+    {
+      HbrOp *op = batch->pending[i];
+
+      if (op->settled)
+        continue;
+      batch->pending[n_kept++] = op;
+
+      /* What only overflowed a reply follows at once. Of real failures, being told to wait decides.
+       */
+      if (op->error != NULL && !(op->error->code == HBR_ERROR_RESULT_TOO_LARGE && batch->progressed)
+          && (cause == NULL || op->error->code == HBR_ERROR_BUSY))
+        cause = op->error;
+    }
+  batch->n_pending = n_kept;
+
+  if (n_kept == 0 || batch->refusal != NULL)
+    complete (batch);
+  else if (cause == NULL && g_get_monotonic_time () < batch->retry.deadline_us)
+    hbr_task_defer (&batch->task, batch->client->loop, begin_round, batch);
+  else if (cause == NULL)
+    {
+      g_autoptr (GError) error = g_error_new_literal (HBR_ERROR, HBR_ERROR_BUSY,
+                                                      "earlier items took up all of that time");
+      give_up (batch, error);
+    }
+  else if (!hbr_retry_schedule (&batch->retry, cause, &batch->task, begin_round, batch))
+    give_up (batch, cause);
+}
+
+void
+hbr_batch_count_answer (HbrBatch *batch)
+{
+  if (--batch->n_unanswered == 0)
+    end_round (batch);
+}
+
+/* The rest of a route never left, so it is not applied, whatever became of the flight before. */
+static void
+drop_route (Route *route, const GError *cause)
+{
+  g_autoptr (GError) error = g_error_copy (cause);
+
+  if (error->code == HBR_ERROR_LOST)
+    error->code = HBR_ERROR_NOT_SERVING;
+  for (HbrOp *op = g_steal_pointer (&route->first), *next; op != NULL; op = next)
+    {
+      next = op->next;
+      hbr_op_answer (op, NULL, error, FALSE);
+    }
+}
+
+static void
+send_next_flight (gpointer data, const GError *previous_error)
+{
+  Route *route = data;
+  HbrOp *first = route->first, *last = first;
+
+  if (first == NULL)
+    return;
+  if (first->batch->refusal != NULL
+      || (previous_error != NULL && hbr_error_is_transient (previous_error)))
+    {
+      drop_route (route, first->batch->refusal != NULL ? first->batch->refusal : previous_error);
+      return;
+    }
+
+  gsize bytes = first->size;
+  for (guint count = 1;
+       last->next != NULL
+       && ((count < FLIGHT_OPS && bytes < FLIGHT_BYTES) || on_same_row (last, last->next));
+       count++)
+    {
+      last = last->next;
+      bytes += last->size;
+    }
+  route->first = g_steal_pointer (&last->next);
+  hbr_flight_send (first, send_next_flight, route);
+}
+
+static Route *
+add_to_route (HbrBatch *batch, Route *routes, HbrOp *op)
+{
+  for (Route *route = routes; route != NULL; route = route->next)
+    if (route->first->target->server == op->target->server)
+      {
+        route->last = route->last->next = op;
+        return routes;
+      }
+
+  Route *route = hbr_arena_new (&batch->arena, Route, 1);
+  *route = (Route){ op, op, routes };
+  return route;
+}
+
+static void
+send_round (HbrBatch *batch)
+{
+  Route *routes = NULL;
+
+  for (guint i = 0; i < batch->n_round; i++)
+    {
+      HbrOp *op = batch->round[i];
+      g_autoptr (GError) error = NULL;
+
+      if (op->region == NULL)
+        continue;
+      op->next = NULL;
+      op->target = hbr_replica_choose (batch->client, op->region, op->replica,
+                                       batch->retry.failures, &error);
+      if (op->target == NULL)
+        hbr_op_answer (op, NULL, error, FALSE);
+      else if (hbr_op_can_share (op))
+        hbr_lane_submit (op);
+      else
+        routes = add_to_route (batch, routes, op);
+    }
+  for (; routes != NULL; routes = routes->next)
+    for (guint i = 0; i < FLIGHTS_PER_SERVER; i++)
+      send_next_flight (routes, NULL);
+  hbr_batch_count_answer (batch);
+}
+
+static HbrOp *
+get_unlocated (const HbrBatch *batch)
+{
+  return batch->n_unlocated > 0 ? batch->round[batch->n_unlocated - 1] : NULL;
+}
+
+static void
+assign_region (HbrBatch *batch, HbrRegion *region)
+{
+  HbrOp *op = get_unlocated (batch);
+
+  do
+    {
+      op->region = hbr_region_ref (region);
+      batch->n_unlocated--;
+    }
+  while ((op = get_unlocated (batch)) != NULL && hbr_slice_equal (op->table, region->table)
+         && hbr_slice_compare (op->row, region->start_key) >= 0);
+}
+
+static void on_located (HbrRegion *region, const GError *error, gpointer data);
+
+/* From the last row to the first, as each lookup brings the regions before its own. */
+static void
+locate_round (gpointer data)
+{
+  HbrBatch *batch = data;
+
+  for (const HbrOp *op; (op = get_unlocated (batch)) != NULL;)
+    {
+      HbrPlace place = { .row = op->row };
+      g_autoptr (HbrRegion) region = hbr_locator_peek (batch->client, op->table, place);
+
+      if (region == NULL)
+        {
+          hbr_locator_look_up (batch->client, op->table, place, batch->retry.deadline_us,
+                               on_located, batch);
+          return;
+        }
+      assign_region (batch, region);
+    }
+  send_round (batch);
+}
+
+static void
+on_located (HbrRegion *region, const GError *error, gpointer data)
+{
+  HbrBatch *batch = data;
+  HbrSlice table = get_unlocated (batch)->table;
+
+  if (region != NULL)
+    assign_region (batch, region);
+  else
+    for (HbrOp *op; (op = get_unlocated (batch)) != NULL && hbr_slice_equal (op->table, table);
+         batch->n_unlocated--)
+      hbr_op_answer (op, NULL, error, FALSE);
+  locate_round (batch);
+}
+
+/* What one RPC brings to a row gets one timestamp, at which a delete hides a put. So such a put,
+ * and all after it on its row, waits for the next round. */
+static void
+choose_round (HbrBatch *batch)
+{
+  guint64 row_deletes = 0;
+  gsize row_bytes = 0, row_ops = 0;
+  gboolean row_is_held = FALSE;
+
+  batch->n_round = 0;
+  for (guint i = 0; i < batch->n_pending; i++)
+    {
+      HbrOp *op = batch->pending[i];
+
+      if (i == 0 || !on_same_row (op, batch->pending[i - 1]))
+        {
+          row_deletes = row_bytes = row_ops = 0;
+          row_is_held = FALSE;
+        }
+      else if ((row_deletes & op->footprint.unstamped) != 0 || row_ops >= ROW_OPS_PER_ROUND
+               || row_bytes + op->size > ROW_BYTES_PER_ROUND)
+        row_is_held = TRUE;
+      if (row_is_held)
+        continue;
+      row_deletes |= op->footprint.deletes;
+      row_bytes += op->size;
+      row_ops++;
+      batch->round[batch->n_round++] = op;
+    }
+}
+
+static void
+begin_round (gpointer data)
+{
+  HbrBatch *batch = data;
+
+  choose_round (batch);
+  batch->n_unlocated = batch->n_round;
+  batch->n_unanswered = batch->n_round + 1; /* the extra one is for sending them all */
+  batch->progressed = FALSE;
+
+  gint64 due_us = batch->reads ? 0 : hbr_order_admit (batch->round, batch->n_round);
+  if (due_us == 0)
+    {
+      locate_round (batch);
+      return;
+    }
+  hbr_metric_add (HBR_METRIC_ORDER_WAITS, 1);
+  hbr_task_schedule (&batch->task, batch->client->loop, due_us, locate_round, batch);
+}
+
+static int
+compare_ops (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  const HbrOp *first = *(HbrOp *const *)a, *second = *(HbrOp *const *)b;
+  int order = first->table.data == second->table.data
+                  ? 0
+                  : hbr_slice_compare (first->table, second->table);
+
+  return order != 0 ? order : hbr_slice_compare (first->row, second->row);
+}
+
+void
+hbr_batch_run (HbrBatch *batch, HbrBatchFunc callback, gpointer data)
+{
+  batch->callback = callback;
+  batch->data = data;
+  hbr_batch_end_building (batch);
+  hbr_retry_init (&batch->retry, batch->client);
+
+  batch->pending = hbr_arena_new (&batch->arena, HbrOp *, batch->n_ops);
+  batch->round = hbr_arena_new (&batch->arena, HbrOp *, batch->n_ops);
+  for (guint i = 0; i < batch->n_ops; i++)
+    if (batch->ops[i]->get != NULL || batch->ops[i]->n_edits > 0
+        || batch->ops[i]->condition != NULL)
+      batch->pending[batch->n_pending++] = batch->ops[i];
+
+  /* GLib's sort is stable, so one row's operations stay in the caller's order. */
+  if (batch->n_pending > 1)
+    g_qsort_with_data (batch->pending, (gint)batch->n_pending, sizeof (HbrOp *), compare_ops, NULL);
+  hbr_task_defer (&batch->task, batch->client->loop,
+                  batch->refusal != NULL || batch->n_pending == 0 ? complete : begin_round, batch);
+}

@@ -1,0 +1,25 @@
+/* When to try again, and when to give up. */
+#pragma once
+
+#include "bridge/cluster.h"
+
+typedef struct
+{
+  HbrClient *client;
+  gint64 deadline_us;
+  guint failures;
+} HbrRetry;
+
+/* Starts a call's time now. */
+void hbr_retry_init (HbrRetry *retry, HbrClient *client);
+
+/* Returns: how long an RPC that leaves now may take. */
+gint64 hbr_retry_get_timeout_us (const HbrRetry *retry);
+
+/* Counts a failure and schedules @task for the next attempt. Returns: FALSE if there is none,
+ * because @error is permanent or time is up. */
+gboolean hbr_retry_schedule (HbrRetry *retry, const GError *error, HbrTask *task, HbrFunc func,
+                             gpointer data);
+
+/* Returns: (transfer full): what to tell the caller, having given up at @error. */
+GError *hbr_retry_explain (const HbrRetry *retry, const GError *error);

@@ -1,0 +1,34 @@
+/* The frames of HBase's RPC:
+ *
+ *   u32 size of the rest | varint size, header | varint size, message | cell block
+ */
+#pragma once
+
+#include "bridge/rpc/proto.h"
+#include "common/buffer.h"
+
+/* The call id of an error that ends the whole connection. */
+#define HBR_FATAL_CALL_ID G_MAXUINT32
+
+typedef struct
+{
+  const char *method;
+  gconstpointer message;
+  const HbrSlice *cell_runs; /* joined, they are the cell block */
+  gsize n_cell_runs;
+  gint64 timeout_us;
+  gboolean urgent; /* for a system table, which has handlers of its own */
+} HbrRequestFrame;
+
+void hbr_frame_write (HbrBuffer *output, guint32 call_id, const HbrRequestFrame *request);
+
+typedef struct
+{
+  guint32 call_id;
+  GError *error; /* (transfer full) (nullable): the server's exception */
+  HbrSlice message;
+  HbrSlice cells; /* unchecked */
+} HbrResponseFrame;
+
+/* @bytes: one frame, after its size. Returns: FALSE if it is malformed. */
+gboolean hbr_frame_read (HbrArena *arena, HbrSlice bytes, HbrResponseFrame *response);

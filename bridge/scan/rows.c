@@ -1,0 +1,180 @@
+#include "bridge/scan/rows.h"
+
+#include "bridge/error.h"
+
+#define MAX_HELD_ROW_BYTES ((gsize)8 * 1024 * 1024)
+
+void
+hbr_rows_init (HbrRows *rows, guint batch_size)
+{
+  *rows = (HbrRows){ .batch_size = batch_size,
+                     .results = g_array_new (FALSE, FALSE, sizeof (HbrResult)) };
+}
+
+void
+hbr_rows_clear (HbrRows *rows)
+{
+  hbr_buffer_clear (&rows->cells);
+  hbr_buffer_clear (&rows->row);
+  hbr_buffer_clear (&rows->anchor);
+  hbr_buffer_clear (&rows->last_finished_row);
+  g_clear_pointer (&rows->results, g_array_unref);
+}
+
+/* Makes a result of the unfinished row's next @count cells. */
+static void
+cut_result (HbrRows *rows, guint count, gboolean partial)
+{
+  HbrSlice rest = hbr_slice_skip (hbr_buffer_view (&rows->cells), rows->row_offset);
+  HbrResult result
+      = { .cells = rest, .n_cells = count, .stale = rows->row_is_stale, .partial = partial };
+
+  if (count < rows->row_cells)
+    hbr_cells_take (&rest, count, &result.cells);
+  g_array_append_val (rows->results, result);
+  rows->row_offset += result.cells.length;
+  rows->row_cells -= count;
+}
+
+/* Leaves at least one cell, so that the row's last result can say that it is the last. */
+static void
+cut_batches (HbrRows *rows)
+{
+  while (rows->batch_size > 0 && rows->row_cells > rows->batch_size)
+    cut_result (rows, rows->batch_size, TRUE);
+}
+
+static void
+stream_row (HbrRows *rows)
+{
+  gsize start = rows->row_offset;
+  HbrCell cell;
+
+  cut_batches (rows);
+
+  HbrSlice streamed = hbr_slice (rows->cells.data + start, rows->row_offset - start);
+  if (streamed.length == 0)
+    return;
+  while (hbr_cells_next (&streamed, &cell))
+    continue;
+  cell.value = HBR_NO_SLICE;
+  rows->anchor.length = 0;
+  hbr_cells_append (&rows->anchor, &cell);
+}
+
+/* Like Java's client, a full last batch is `partial` if the server could not tell that it was the
+ * last. */
+static gboolean
+finish_row (HbrRows *rows, gboolean server_said_partial, GError **error)
+{
+  if (rows->seeking)
+    {
+      g_set_error_literal (error, HBR_ERROR, HBR_ERROR_FAILED,
+                           "DoNotRetryIOException: a row that was partly delivered changed while "
+                           "the scan was interrupted; scan again from that row");
+      return FALSE;
+    }
+  cut_batches (rows);
+  if (rows->row_cells > 0)
+    cut_result (rows, rows->row_cells, server_said_partial && rows->row_cells == rows->batch_size);
+
+  HbrBuffer spare = rows->last_finished_row;
+  rows->last_finished_row = rows->row;
+  rows->row = spare;
+  rows->anchor.length = 0;
+  rows->in_row = FALSE;
+  rows->n_finished_rows++;
+  return TRUE;
+}
+
+gboolean
+hbr_rows_end_row (HbrRows *rows, GError **error)
+{
+  return !rows->in_row || finish_row (rows, TRUE, error);
+}
+
+static void
+seek_anchor (HbrRows *rows, HbrResult *piece)
+{
+  HbrSlice stored = hbr_buffer_view (&rows->anchor);
+  HbrCell anchor, cell;
+
+  if (!hbr_cells_next (&stored, &anchor))
+    return;
+  for (; rows->seeking && hbr_cells_next (&piece->cells, &cell); piece->n_cells--)
+    rows->seeking = !hbr_cell_same_column (&cell, &anchor) || cell.timestamp != anchor.timestamp
+                    || cell.type != anchor.type;
+}
+
+gboolean
+hbr_rows_add (HbrRows *rows, const HbrResult *piece, GError **error)
+{
+  HbrResult rest = *piece;
+  HbrSlice row = hbr_cells_get_row (piece->cells);
+
+  if (piece->n_cells == 0)
+    return TRUE;
+  if (rows->in_row && !hbr_slice_equal (row, hbr_buffer_view (&rows->row))
+      && !hbr_rows_end_row (rows, error))
+    return FALSE;
+  if (!rows->in_row)
+    {
+      hbr_buffer_assign (&rows->row, row);
+      rows->in_row = TRUE;
+      rows->row_is_stale = FALSE;
+    }
+  if (rows->seeking)
+    seek_anchor (rows, &rest);
+  hbr_buffer_append (&rows->cells, rest.cells);
+  rows->row_cells += rest.n_cells;
+  rows->row_is_stale |= piece->stale;
+
+  if (!piece->partial)
+    return finish_row (rows, FALSE, error);
+  if (hbr_rows_is_streaming (rows) || rows->cells.length - rows->row_offset > MAX_HELD_ROW_BYTES)
+    stream_row (rows);
+  return TRUE;
+}
+
+void
+hbr_rows_rewind (HbrRows *rows)
+{
+  rows->cells.length = rows->row_offset;
+  rows->row_cells = 0;
+  rows->in_row = rows->seeking = hbr_rows_is_streaming (rows);
+}
+
+const HbrResult *
+hbr_rows_take (HbrRows *rows, guint count)
+{
+  if (count == 0)
+    return NULL;
+
+  HbrResult *results = &g_array_index (rows->results, HbrResult, rows->n_taken);
+  for (guint i = 0; i < count; i++)
+    {
+      results[i].cells.data = rows->cells.data + rows->taken_bytes;
+      rows->taken_bytes += results[i].cells.length;
+    }
+  rows->n_taken += count;
+  return results;
+}
+
+void
+hbr_rows_shrink (HbrRows *rows)
+{
+  /* Moving what is left costs no more than what was taken, so paging stays linear. */
+  if (rows->taken_bytes == 0 || rows->taken_bytes < hbr_rows_count_bytes (rows))
+    return;
+  hbr_buffer_drop_front (&rows->cells, rows->taken_bytes);
+  g_array_remove_range (rows->results, 0, rows->n_taken);
+  rows->row_offset -= rows->taken_bytes;
+  rows->taken_bytes = 0;
+  rows->n_taken = 0;
+  if (rows->cells.length == 0)
+    {
+      hbr_buffer_clear (&rows->cells);
+      g_array_unref (rows->results);
+      rows->results = g_array_new (FALSE, FALSE, sizeof (HbrResult));
+    }
+}
