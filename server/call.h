@@ -4,8 +4,10 @@
 
 #include "bridge/bridge.h"
 #include "common/arena.h"
+#include "common/report/metrics.h"
 #include "server/exchange.h"
 #include "server/method.h"
+#include "server/wire/cursor.h"
 #include "server/wire/writer.h"
 #include "server/worker.h"
 
@@ -26,16 +28,42 @@ struct HbrCall
   HbrExchange *exchange;
   HbrSlice name;
   HbrBatch *batch;
+  void (*answer) (HbrCall *call, const HbrBatch *batch);
   HbrWriter writer;
+  gsize reply_offset;
+  HbrMethodMetrics *metrics;
   gint64 started_us;
   gboolean failed;
   HbrTask done;
 };
 
+/* For a method without an Args struct. Returns: FALSE if the call has failed, and is gone. */
+gboolean hbr_call_read_arguments (HbrCall *call, const HbrShape *shape, HbrValue *values);
+
+/* Returns: a cursor at @value, a container or struct in the request. */
+HbrCursor hbr_call_get_cursor (const HbrCall *call, HbrValue value);
+
+/* Puts @cursor at the first element of @container, which may be absent, and checks its length. */
+gboolean hbr_call_enter (const HbrCall *call, HbrValue container, guint8 type, guint8 element,
+                         HbrCursor *cursor, guint32 *count, GError **error);
+
+/* Moves past a struct. Returns: (transfer full): it, as a generated @type; NULL with @error. */
+gpointer hbr_call_read_generated (HbrCall *call, HbrCursor *cursor, GType type, GError **error);
+
+/* Returns: (transfer none): the call's batch, for @table. */
+HbrBatch *hbr_call_new_batch (HbrCall *call, HbrBatchShape shape, HbrSlice table);
+
+/* Runs the batch, and if that succeeds has @answer end the call; NULL is for a void method. */
+void hbr_call_run_batch (HbrCall *call, void (*answer) (HbrCall *call, const HbrBatch *batch));
+
+/* Answers whether the batch's one row exists, or whether its one condition held. */
+void hbr_call_answer_exists (HbrCall *call, const HbrBatch *batch);
+
 /* Answers from the method's generated Result struct. Takes over @result. */
 void hbr_call_reply (HbrCall *call, gpointer result);
 
-/* Answers with the declared exception that suits @error. */
+/* Answers with the declared exception that suits @error. This and the functions below it may be
+ * called from any worker. */
 void hbr_call_fail (HbrCall *call, const GError *error);
 
 /* Answers a void method: fails if @error is set. */

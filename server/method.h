@@ -1,6 +1,9 @@
 /* The table of methods: one row for each method of either API. */
 #pragma once
 
+#include "common/report/metrics.h"
+#include "server/exchange.h"
+
 #include <glib-object.h>
 
 typedef struct HbrCall HbrCall;
@@ -26,7 +29,14 @@ typedef struct
 
 /* Each ends with a row that has no name. getClusterId is the same in both APIs, and is listed in
  * both admin tables. */
-extern const HbrMethod hbr_thrift1_data_methods[];
+extern const HbrMethod hbr_thrift1_read_methods[];
+extern const HbrMethod hbr_thrift1_write_methods[];
 extern const HbrMethod hbr_thrift1_admin_methods[];
 extern const HbrMethod hbr_thrift2_data_methods[];
 extern const HbrMethod hbr_thrift2_admin_methods[];
+
+/* Returns: (nullable): the method that a call is for. Where both APIs have its @name, the shape of
+ * the arguments decides, and failing that the connection's past or @default_api. A call that tells
+ * the API leaves it in @exchange. */
+const HbrMethod *hbr_method_find (HbrExchange *exchange, HbrSlice name, int default_api,
+                                  HbrMethodMetrics **metrics);

@@ -99,6 +99,13 @@ hbr_write_field (HbrWriter *writer, ThriftType type, guint8 id, guint8 previous)
 }
 
 static inline void
+hbr_write_binary_field (HbrWriter *writer, guint8 id, guint8 previous, HbrSlice value)
+{
+  hbr_write_field (writer, T_STRING, id, previous);
+  hbr_write_binary (writer, value);
+}
+
+static inline void
 hbr_write_bool_field (HbrWriter *writer, guint8 id, guint8 previous, gboolean value)
 {
   hbr_write_field_code (writer, !writer->compact ? T_BOOL : value ? 1 : 2, id, previous);

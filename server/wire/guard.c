@@ -1,0 +1,255 @@
+#include "server/wire/guard.h"
+
+#include "server/wire/cursor.h"
+
+#define MAX_NAME_BYTES 256
+
+G_DEFINE_QUARK (hbr_wire_error, hbr_wire_error)
+
+/* One attempt to get further. Until a step is whole it changes nothing in the guard. */
+typedef struct
+{
+  HbrGuard *guard;
+  const guint8 *start;
+  HbrCursor cursor;
+  guint64 promised_bytes; /* beyond the cursor, by a size that was just read */
+  const char *fault;
+} Walk;
+
+void
+hbr_guard_init (HbrGuard *guard, gsize max_bytes)
+{
+  guard->message = (HbrMessage){ 0 };
+  guard->max_bytes = max_bytes;
+  guard->position = 0;
+  guard->depth = 0;
+}
+
+static inline gsize
+get_offset (const Walk *walk)
+{
+  return (gsize)(walk->cursor.at - walk->start);
+}
+
+static gboolean
+refuse (Walk *walk, const char *fault)
+{
+  walk->fault = fault;
+  return hbr_cursor_break (&walk->cursor);
+}
+
+static gboolean
+read_name (Walk *walk, HbrMessage *message)
+{
+  HbrSlice name = HBR_NO_SLICE;
+  gboolean is_whole = hbr_cursor_read_binary (&walk->cursor, &name);
+
+  if (name.length > MAX_NAME_BYTES || walk->cursor.broken)
+    return refuse (walk, "it does not start with a method's name");
+  message->name_length = name.length;
+  message->name_offset = get_offset (walk) - name.length;
+  return is_whole;
+}
+
+/*   binary:      0x80 0x01 0x00 type | name | i32 sequence id
+ *   old binary:  name | type | i32 sequence id
+ *   compact:     0x82 | type << 5, version 1 | varint sequence id | name
+ */
+static gboolean
+read_header (Walk *walk, HbrMessage *message)
+{
+  HbrCursor *cursor = &walk->cursor;
+  const guint8 *start = walk->start;
+  gint64 type = 0, sequence_id = 0;
+
+  if (!hbr_cursor_has (cursor, 4))
+    return FALSE;
+  if (start[0] == 0x82 && (start[1] & 0x1f) == 1)
+    {
+      guint64 bits;
+
+      message->protocol = HBR_PROTOCOL_COMPACT;
+      cursor->compact = TRUE;
+      cursor->at += 2;
+      type = start[1] >> 5;
+      if (!hbr_cursor_read_varint (cursor, &bits) || !read_name (walk, message))
+        return FALSE;
+      sequence_id = (gint32)bits;
+    }
+  else if (start[0] == 0x80 && start[1] == 1)
+    {
+      message->protocol = HBR_PROTOCOL_BINARY;
+      cursor->at += 4;
+      type = start[3];
+      if (!read_name (walk, message) || !hbr_cursor_read_number (cursor, T_I32, &sequence_id))
+        return FALSE;
+    }
+  else
+    {
+      message->protocol = HBR_PROTOCOL_OLD_BINARY;
+      if (!read_name (walk, message) || !hbr_cursor_read_number (cursor, T_BYTE, &type)
+          || !hbr_cursor_read_number (cursor, T_I32, &sequence_id))
+        return FALSE;
+    }
+  message->type = (guint8)type;
+  message->sequence_id = (gint32)sequence_id;
+  return TRUE;
+}
+
+static inline gboolean
+push_level (Walk *walk, HbrGuardLevel level)
+{
+  if (walk->guard->depth == HBR_MAX_THRIFT_DEPTH)
+    return refuse (walk, "it is nested deeper than " G_STRINGIFY (HBR_MAX_THRIFT_DEPTH) " levels");
+  walk->guard->levels[walk->guard->depth++] = level;
+  return TRUE;
+}
+
+static gboolean
+enter_container (Walk *walk, guint8 type)
+{
+  HbrMessage *message = &walk->guard->message;
+  HbrContainerHeader container;
+
+  if (!hbr_cursor_read_container (&walk->cursor, type, &container))
+    return FALSE;
+  if (container.count == 0)
+    return TRUE;
+  if (container.types[0] == T_STOP || container.types[1] == T_STOP)
+    return hbr_cursor_break (&walk->cursor);
+
+  /* Each value takes a byte at least. */
+  guint32 n_values = container.count << (type == T_MAP);
+  if (get_offset (walk) + n_values > walk->guard->max_bytes)
+    {
+      walk->promised_bytes = n_values;
+      return FALSE;
+    }
+  message->longest_container = MAX (message->longest_container, container.count);
+  return push_level (walk, (HbrGuardLevel){ .remaining = n_values,
+                                            .types = { container.types[0], container.types[1] } });
+}
+
+/* Passes a plain value, or the header of one that holds others. */
+static inline gboolean
+step_into_value (Walk *walk, guint8 type)
+{
+  HbrSlice bytes = HBR_NO_SLICE;
+  gint64 number;
+
+  switch (type)
+    {
+    case T_STRING:
+      if (hbr_cursor_read_binary (&walk->cursor, &bytes))
+        return TRUE;
+      walk->promised_bytes = bytes.length;
+      return FALSE;
+    case T_STRUCT:
+      return push_level (walk, (HbrGuardLevel){ 0 });
+    case T_LIST:
+    case T_SET:
+    case T_MAP:
+      return enter_container (walk, type);
+    default:
+      return hbr_cursor_read_number (&walk->cursor, type, &number);
+    }
+}
+
+static inline gboolean
+step_in_struct (Walk *walk, HbrGuardLevel *level)
+{
+  HbrGuard *guard = walk->guard;
+  HbrFieldHeader field = { .id = level->last_field };
+
+  if (!hbr_cursor_read_field (&walk->cursor, &field))
+    return FALSE;
+  if (field.type == T_STOP)
+    {
+      guard->depth--;
+      return TRUE;
+    }
+
+  gsize offset = get_offset (walk);
+  if (field.flag < 0 && !step_into_value (walk, field.type))
+    return FALSE;
+  level->last_field = field.id;
+
+  /* Higher ids are unknown to both IDLs, and skipped however often they come. */
+  guint64 bit = (guint)field.id < 64 ? (guint64)1 << field.id : 0;
+  if ((level->seen_fields & bit) != 0 && field.id != 0)
+    guard->message.repeated_field = field.id;
+  level->seen_fields |= bit;
+  if (level == guard->levels && (guint)field.id < HBR_MAX_ARGUMENTS)
+    {
+      guard->message.arguments[field.id].type = field.type;
+      guard->message.arguments[field.id].offset = offset;
+    }
+  return TRUE;
+}
+
+static inline gboolean
+step (Walk *walk)
+{
+  HbrGuardLevel *level = &walk->guard->levels[walk->guard->depth - 1];
+
+  if (level->types[0] == T_STOP)
+    return step_in_struct (walk, level);
+  if (level->remaining == 0)
+    walk->guard->depth--;
+  else if (step_into_value (walk, level->types[level->remaining % 2]))
+    level->remaining--;
+  else
+    return FALSE;
+  return TRUE;
+}
+
+static gboolean
+walk_on (Walk *walk)
+{
+  HbrGuard *guard = walk->guard;
+
+  if (guard->message.body_offset == 0)
+    {
+      if (!read_header (walk, &guard->message))
+        return FALSE;
+      guard->position = guard->message.body_offset = get_offset (walk);
+      push_level (walk, (HbrGuardLevel){ 0 });
+    }
+  for (; guard->depth > 0; guard->position = get_offset (walk))
+    if (!step (walk))
+      return FALSE;
+  return TRUE;
+}
+
+HbrGuardStatus
+hbr_guard_walk (HbrGuard *guard, HbrSlice bytes, GError **error)
+{
+  if (bytes.length == 0)
+    return HBR_GUARD_NEEDS_MORE;
+
+  Walk walk = {
+    .guard = guard,
+    .start = bytes.data,
+    .cursor = { .at = bytes.data + guard->position,
+                .end = bytes.data + MIN (bytes.length, guard->max_bytes),
+                .compact = guard->message.body_offset > 0
+                           && guard->message.protocol == HBR_PROTOCOL_COMPACT },
+    .fault = "it holds an unknown type, a negative size or an overlong number",
+  };
+  if (walk_on (&walk))
+    {
+      guard->message.length = guard->position;
+      return HBR_GUARD_COMPLETE;
+    }
+
+  if (walk.cursor.broken)
+    g_set_error (error, HBR_WIRE_ERROR, HBR_WIRE_ERROR_PROTOCOL,
+                 "the message is malformed near byte %zu: %s", guard->position, walk.fault);
+  else if (bytes.length >= guard->max_bytes
+           || get_offset (&walk) + walk.promised_bytes > guard->max_bytes)
+    g_set_error (error, HBR_WIRE_ERROR, HBR_WIRE_ERROR_PROTOCOL,
+                 "the message is larger than %zu bytes (--max-message-bytes)", guard->max_bytes);
+  else
+    return HBR_GUARD_NEEDS_MORE;
+  return HBR_GUARD_BROKEN;
+}
