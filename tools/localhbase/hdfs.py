@@ -40,7 +40,8 @@ class Hdfs:
         self.hbase_settings: Settings = {
             "hbase.rootdir": f"{url}/hbase",
             "dfs.replication": 1,
-            "hbase.lease.recovery.first.timeout": 1000,
+            "hbase.lease.recovery.first.pause": 1000,
+            "hbase.lease.recovery.pause": 200,
         }
 
     def start(self) -> None:
