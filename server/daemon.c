@@ -12,11 +12,9 @@
 #include "common/report/log.h"
 #include "common/report/metrics.h"
 #include "server/process.h"
+#include "server/scanners.h"
 #include "server/status/status.h"
 #include "server/transport/listener.h"
-
-HbrScanners *hbr_scanners_new (void);
-void hbr_scanners_free (HbrScanners *scanners);
 
 typedef struct
 {
@@ -190,6 +188,8 @@ serve (const HbrSettings *settings, int signal_fd, GError **error)
   gboolean started = open_ports (&daemon, error);
   if (started)
     announce (&daemon);
+  else if (daemon.listener != NULL)
+    hbr_listener_drain (daemon.listener, let_loop_end, &daemon);
   else
     let_loop_end (&daemon);
   hbr_loop_run (daemon.loop);

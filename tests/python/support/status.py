@@ -1,0 +1,57 @@
+"""The status port, as a monitor and as a browser see it."""
+
+import os
+import shutil
+from http.client import HTTPConnection
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from localhbase.ports import HOST
+from support.commands import run
+
+BROWSER_FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+def fetch(gateway, path, method="GET"):
+    """The reply's status and text."""
+    connection = HTTPConnection(HOST, gateway.status_port, timeout=60)
+    try:
+        connection.request(method, path)
+        reply = connection.getresponse()
+        return reply.status, reply.read().decode()
+    finally:
+        connection.close()
+
+
+def metric_families(gateway):
+    return list(text_string_to_metric_families(fetch(gateway, "/metrics")[1]))
+
+
+def metric(gateway, name, **labels):
+    """The sum of the samples with this name and these labels."""
+    samples = [sample for family in metric_families(gateway) for sample in family.samples]
+    values = [s.value for s in samples if s.name == name and labels.items() <= s.labels.items()]
+    assert values, f"no {name} with {labels}"
+    return sum(values)
+
+
+def browse(gateway, profile, *flags):
+    """The status page's HTML, after its script has run through a few refreshes."""
+    return run(
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or "chromium",
+        *BROWSER_FLAGS,
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        f"--user-data-dir={profile}",
+        "--virtual-time-budget=5500",
+        "--dump-dom",
+        *flags,
+        f"http://{HOST}:{gateway.status_port}/",
+    ).stdout

@@ -1,0 +1,200 @@
+"""The status port and the log."""
+
+import html
+import json
+import re
+import socket
+import ssl
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+
+import pytest
+from thrift.transport.TSSLSocket import TSSLSocket
+from thrift.transport.TTransport import TBufferedTransport
+
+from localhbase.cache import SOURCE
+from localhbase.hbridge import Hbridge
+from localhbase.ports import HOST, free_port
+from localhbase.process import wait_until
+from support.clients import client_over
+from support.commands import run
+from support.status import browse, fetch, metric, metric_families
+from support.stubs import t2
+from support.tables import make_put
+
+MARKUP_TABLE = b"<img src=x onerror=\"document.title='run'\">"
+MARKUP_ROW = b'</td></script><b>&amp;"\n\x1b[2J\\\xff'
+MARKUP_ROW_SHOWN = r'</td></script><b>&amp;"\x0A\x1B[2J\x5C\xFF'
+
+
+@pytest.fixture
+def start(start_hbridge):
+    return lambda *flags: start_hbridge(*flags, status_port=free_port())
+
+
+@pytest.fixture
+def without_hbase():
+    return f"--zookeeper={HOST}:{free_port()}"
+
+
+def call_with_markup(client, table):
+    client.put(table, make_put(MARKUP_ROW, b"secret-value"))
+    with pytest.raises(t2.TIOError):
+        client.get(MARKUP_TABLE, t2.TGet(b"row"))
+
+
+def test_metrics_count_what_clients_do(start, connect, hbase, table):
+    gateway = start()
+    client = connect(port=gateway.port)
+    for _ in range(5):
+        client.put(table, make_put(b"row"))
+    with pytest.raises(t2.TIOError):
+        client.put(table, make_put(b"row", family=b"absent"))
+    connect(1, port=gateway.port).getRow(table, b"row", {})
+    scanner = client.openScanner(table, t2.TScan())
+
+    put = {"api": "2", "method": "put"}
+    assert metric(gateway, "hbridge_calls_total", **put) == 6
+    assert metric(gateway, "hbridge_call_errors_total", **put) == 1
+    assert metric(gateway, "hbridge_call_duration_seconds_bucket", le="+Inf", **put) == 6
+    assert metric(gateway, "hbridge_calls_total", api="1", method="getRow") == 1
+    assert metric(gateway, "hbridge_merge_size_sum") >= 6
+    server = f"localhost:{hbase.region_server_port}"
+    assert metric(gateway, "hbridge_rpcs_total", server=server) >= 7
+    for name in ("hbridge_links", "hbridge_region_lookups_total", "process_resident_memory_bytes"):
+        assert metric(gateway, name) > 0
+    assert metric(gateway, "hbridge_scanners") == 1
+    client.closeScanner(scanner)
+    client.close()
+    wait_until(lambda: metric(gateway, "hbridge_scanners") == 0, "the scanner to close")
+    wait_until(lambda: metric(gateway, "hbridge_connections") == 1, "the connection to close")
+
+
+def test_the_manual_lists_exactly_the_metrics(start, without_hbase):
+    families = metric_families(start(without_hbase))
+    served = {each.name + ("_total" if each.type == "counter" else "") for each in families}
+    manual = (SOURCE / "docs/monitoring.md").read_text()
+    assert served == set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
+
+
+def test_ready_when_hbase_answers(start):
+    gateway = start()
+    wait_until(lambda: fetch(gateway, "/readyz?from=test") == (200, "ready\n"), "readiness")
+
+
+def test_healthy_but_not_ready_without_hbase(start, without_hbase):
+    gateway = start(without_hbase)
+    assert fetch(gateway, "/healthz") == (200, "ok\n")
+    with ThreadPoolExecutor(4) as pool:
+        for status, reason in pool.map(fetch, [gateway] * 4, ["/readyz"] * 4):
+            assert status == 503
+            assert without_hbase.partition("=")[2] in reason
+
+
+def test_other_requests_and_idle_sockets_do_no_harm(start, without_hbase):
+    def visit():
+        return stack.enter_context(socket.create_connection((HOST, gateway.status_port), 60))
+
+    gateway = start(without_hbase)
+    assert fetch(gateway, "/absent")[0] == 404
+    assert fetch(gateway, "/", "POST")[0] == 405
+    assert fetch(gateway, "/metrics", "HEAD") == (200, "")
+    with ExitStack() as stack:
+        for request, status in (b"\x80\x01\x00\x01", b"400"), (b"GET /healthz\r\n\r\n", b"200"):
+            visitor = visit()
+            visitor.sendall(request)
+            visitor.shutdown(socket.SHUT_WR)
+            assert visitor.recv(100).split()[1] == status
+        visit().sendall(b"GET /readyz HTTP/1.1\r\n\r\n")
+        for _ in range(300):
+            visit()
+        assert fetch(gateway, "/healthz")[0] == 200
+
+
+def test_a_chosen_port_that_is_taken_is_an_error(without_hbase, tmp_path):
+    with socket.create_server((HOST, free_port())) as taken:
+        port = taken.getsockname()[1]
+        for options in {"status_port": port}, {"port": port}:
+            gateway = Hbridge(tmp_path, without_hbase, **options).launch()
+            assert gateway.wait() == 1
+            assert f"error   cannot listen on {HOST}:{port}: " in gateway.log()
+
+
+def test_the_default_port_is_given_up_if_it_is_taken(without_hbase, tmp_path):
+    gateway = Hbridge(tmp_path, without_hbase)
+    gateway.command.remove("--status-port=-1")
+    with ExitStack() as stack:
+        with suppress(OSError):  # if something else has the port, it is just as taken
+            stack.enter_context(socket.create_server((HOST, 9095)))
+        with gateway:
+            gateway.wait_for_log("warning .*:9095.*--status-port")
+    assert gateway.wait() == 0
+
+
+@pytest.mark.parametrize("log_format", ["text", "json"])
+def test_keys_stay_text_in_the_log(start_hbridge, connect, table, log_format):
+    gateway = start_hbridge("--slow-call-ms=0", "--log-level=debug", "--log-format", log_format)
+    call_with_markup(connect(port=gateway.port), table)
+    gateway.stop()
+
+    lines = gateway.log().splitlines()
+    if log_format == "json":
+        messages = [json.loads(line)["message"] for line in lines]
+    else:
+        messages = [re.fullmatch(r"[-\dT:.]{23}Z \w+ +([ -~]+)", line)[1] for line in lines]
+    assert any(f"(table '{table.decode()}', row '{MARKUP_ROW_SHOWN}')" in m for m in messages)
+    assert "secret-value" not in gateway.log()
+
+
+def test_keys_are_hidden_when_clients_must_use_tls(start, table, tmp_path):
+    request = f"req -x509 -newkey ed25519 -nodes -subj /CN={HOST} -keyout key.pem -out cert.pem"
+    run("openssl", *request.split(), cwd=tmp_path)
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    gateway = start("--slow-call-ms=0", "--tls-cert", cert, "--tls-key", key)
+    context = ssl.create_default_context(cafile=cert)
+    context.check_hostname = False
+    stream = TSSLSocket(HOST, gateway.port, ssl_context=context, validate_callback=lambda *_: None)
+    with client_over(TBufferedTransport(stream)) as client:
+        client.put(table, make_put(b"private-row"))
+
+    (call,) = json.loads(fetch(gateway, "/status.json")[1])["slowCalls"]
+    assert call.keys() == {"time", "method", "ms", "failed"}
+    assert "private-row" in gateway.log()
+
+
+def table_cells(page, name):
+    body = re.search(rf'<table id="{name}".*?<tbody>(.*?)</tbody>', page, re.DOTALL)[1]
+    rows = [re.findall(r"<td[^>]*>(.*?)</td>", row) for row in body.split("</tr>")[:-1]]
+    assert "<" not in str(rows), "a cell holds markup"
+    return [[html.unescape(cell) for cell in row] for row in rows]
+
+
+def test_the_page_shows_rates_servers_and_keys_as_text(start, connect, hbase, table, tmp_path):
+    gateway = start("--slow-call-ms=0")
+    client = connect(port=gateway.port)
+    wait_until(lambda: fetch(gateway, "/readyz")[0] == 200, "readiness")
+    done = threading.Event()
+
+    def keep_calling():
+        while not done.is_set():
+            call_with_markup(client, table)
+
+    call_with_markup(client, table)
+    with ThreadPoolExecutor(1) as pool:
+        calls = pool.submit(keep_calling)
+        try:
+            page = browse(gateway, tmp_path)
+        finally:
+            done.set()
+        calls.result()
+
+    assert "<title>hbridge: ready</title>" in page
+    methods = {row[0]: row for row in table_cells(page, "methods")}
+    assert methods.keys() == {"put · Thrift2", "get · Thrift2"}
+    assert re.fullmatch(r"[\d,.]+", methods["put · Thrift2"][1]), "no rate is shown"
+    assert methods["put · Thrift2"][6] == "0" != methods["get · Thrift2"][6]
+    assert f"localhost:{hbase.region_server_port}" in [r[0] for r in table_cells(page, "servers")]
+    slow = {(row[1], *row[3:]) for row in table_cells(page, "slow")}
+    assert ("put", "ok", table.decode(), MARKUP_ROW_SHOWN) in slow
+    assert ("get", "failed", MARKUP_TABLE.decode()) in {call[:3] for call in slow}
