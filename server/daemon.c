@@ -48,7 +48,7 @@ let_loop_end (gpointer data)
 static void
 exit_at_once (const char *reason)
 {
-  hbr_log (HBR_LOG_WARNING, "%s: cutting %" G_GINT64_FORMAT " connection(s) in mid-call", reason,
+  hbr_log (HBR_LOG_WARNING, "%s: cutting %" G_GINT64_FORMAT " connection(s)", reason,
            hbr_metric_get (HBR_METRIC_CONNECTIONS));
   _exit (EXIT_SUCCESS);
 }

@@ -50,6 +50,9 @@ main (int argc, char **argv)
       return fputs (text, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
     }
 
+  /* The check's report would say each warning a second time. */
+  if (settings->check && settings->log_level != HBR_LOG_DEBUG)
+    settings->log_level = HBR_LOG_ERROR;
   hbr_process_prepare ();
   hbr_log_configure ((HbrLogFormat)settings->log_format, (HbrLogLevel)settings->log_level);
   hbr_budget_set_limit ((gsize)settings->max_buffered_bytes);

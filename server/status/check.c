@@ -52,8 +52,10 @@ print_line (const char *verdict, const char *subject, const char *format, ...)
 static void
 fail (Check *check, const char *subject, const GError *error, const char *fix)
 {
+  g_autofree char *cause = hbr_probe_explain (error);
+
   check->failed = TRUE;
-  print_line ("FAILED", subject, "%s", error->message);
+  print_line ("FAILED", subject, "%s", cause);
   if (fix != NULL)
     print_line ("", "to fix", "%s", fix);
 }

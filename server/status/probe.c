@@ -1,5 +1,7 @@
 #include "server/status/probe.h"
 
+#include "common/report/text.h"
+
 HbrProbe *
 hbr_probe_new (const HbrClusterOptions *options, HbrLoop *loop, gint64 timeout_ms)
 {
@@ -25,4 +27,13 @@ void
 hbr_probe_read_meta (HbrProbe *probe, HbrTableStateFunc callback, gpointer data)
 {
   hbr_meta_read_table_state (probe->client, HBR_LITERAL ("hbase:namespace"), callback, data);
+}
+
+char *
+hbr_probe_explain (const GError *error)
+{
+  g_autoptr (GString) text = g_string_new (error->message);
+
+  g_string_replace (text, " (--call-timeout-ms)", "", 0);
+  return hbr_text_make_printable (text->str);
 }

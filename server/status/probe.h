@@ -19,3 +19,7 @@ void hbr_probe_free (HbrProbe *probe);
 
 /* Reads one row of hbase:meta, as nearly every call must be able to. Only the error matters. */
 void hbr_probe_read_meta (HbrProbe *probe, HbrTableStateFunc callback, gpointer data);
+
+/* Returns: (transfer full): a probe's @error on one line, without the name of the timeout flag,
+ * which does not apply to it. */
+char *hbr_probe_explain (const GError *error);

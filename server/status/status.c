@@ -35,7 +35,7 @@ on_probed (HbrTableState state, const GError *error, gpointer data)
   HbrStatus *status = data;
 
   g_free (status->problem);
-  status->problem = error != NULL ? hbr_text_make_printable (error->message) : NULL;
+  status->problem = error != NULL ? hbr_probe_explain (error) : NULL;
   status->probing = FALSE;
   status->verdict_expires_us = g_get_monotonic_time () + VERDICT_LIFE_US;
   if (status->web != NULL)

@@ -109,6 +109,21 @@ def test_check_names_a_wrong_znode_parent(hbase):
     assert re.search("/other.*\n.*to fix .*--znode-parent", done.stdout)
 
 
+def test_check_names_servers_that_cannot_be_used(hbase):
+    wrong = "-Dhbase.client.netty.tls.enabled=true"
+    done = hbridge("--check", "--zookeeper", hbase.zookeeper, wrong, status=1)
+    assert verdicts(done)[-3:] == [("ok", "ZooKeeper"), ("FAILED", "master"), ("FAILED", "meta")]
+    assert f"HBase advertises localhost:{hbase.region_server_port}" in done.stdout
+
+
+def test_check_stops_at_a_file_that_clients_would_need(tmp_path):
+    absent = tmp_path / "absent.pem"
+    flags = ("--zookeeper", f"{HOST}:{free_port()}", "--tls-cert", absent, "--tls-key", absent)
+    done = hbridge("--check", *flags, status=1)
+    assert verdicts(done) == [("ok", "settings"), ("FAILED", "clients"), ("ok", "login")]
+    assert str(absent) in done.stdout
+
+
 @pytest.mark.parametrize("registry", ["ZooKeeper", "bootstrap"])
 def test_check_names_a_registry_that_is_down(registry):
     address = f"{HOST}:{free_port()}"

@@ -90,6 +90,7 @@ def test_healthy_but_not_ready_without_hbase(start, without_hbase):
         for status, reason in pool.map(fetch, [gateway] * 4, ["/readyz"] * 4):
             assert status == 503
             assert without_hbase.partition("=")[2] in reason
+            assert "timeout-ms" not in reason
 
 
 def test_other_requests_and_idle_sockets_do_no_harm(start, without_hbase):
