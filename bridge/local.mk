@@ -38,3 +38,5 @@ libbridge_a_SOURCES += \
 	bridge/scan/rows.c bridge/scan/rows.h \
 	bridge/scan/scanner.c bridge/scan/scanner.h \
 	bridge/scan/walk.c bridge/scan/walk.h
+
+check_PROGRAMS += tests/unit/exception-test tests/unit/regions-test tests/unit/rows-test

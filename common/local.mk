@@ -5,3 +5,5 @@ libcommon_a_SOURCES += \
 	common/loop.c common/loop.h \
 	common/slice.c common/slice.h \
 	common/suggest.c common/suggest.h
+
+check_PROGRAMS += tests/unit/loop-test

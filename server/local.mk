@@ -20,3 +20,5 @@ libserver_a_SOURCES += \
 
 bin_PROGRAMS += hbridge
 hbridge_SOURCES = server/main.c
+
+check_PROGRAMS += tests/unit/wire-test

@@ -136,6 +136,29 @@ hbr_rows_add (HbrRows *rows, const HbrResult *piece, GError **error)
   return TRUE;
 }
 
+gboolean
+hbr_rows_add_reply (HbrRows *rows, const Pb__ScanResponse *response, HbrSlice block, GError **error)
+{
+  for (gsize i = 0; i < response->n_cells_per_result; i++)
+    {
+      HbrResult piece = {
+        .n_cells = response->cells_per_result[i],
+        .stale = response->stale,
+        .partial = i < response->n_partial_flag_per_result && response->partial_flag_per_result[i],
+      };
+
+      if (!hbr_cells_take (&block, piece.n_cells, &piece.cells))
+        {
+          g_set_error_literal (error, HBR_ERROR, HBR_ERROR_FAILED,
+                               "IOException: the region server sent malformed cells");
+          return FALSE;
+        }
+      if (!hbr_rows_add (rows, &piece, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 void
 hbr_rows_rewind (HbrRows *rows)
 {

@@ -7,6 +7,8 @@
 
 #include "bridge/model/cell.h"
 
+#include <client.pb-c.h>
+
 typedef struct
 {
   guint batch_size; /* 0 for whole rows */
@@ -31,9 +33,13 @@ typedef struct
 void hbr_rows_init (HbrRows *rows, guint batch_size);
 void hbr_rows_clear (HbrRows *rows);
 
-/* Adds a checked piece; if `partial`, its row may go on. This and the next fail if a streamed row
- * no longer has its anchor. */
+/* Adds a checked piece; if `partial`, its row may go on. This and the next two fail if a streamed
+ * row no longer has its anchor. */
 gboolean hbr_rows_add (HbrRows *rows, const HbrResult *piece, GError **error);
+
+/* Checks and adds a reply's pieces, whose cells are in @block. */
+gboolean hbr_rows_add_reply (HbrRows *rows, const Pb__ScanResponse *response, HbrSlice block,
+                             GError **error);
 
 /* Ends the unfinished row, if there is one. */
 gboolean hbr_rows_end_row (HbrRows *rows, GError **error);

@@ -208,29 +208,6 @@ enter_next_region (HbrWalk *walk)
   move_start (walk, border, !reversed);
 }
 
-static gboolean
-add_pieces (HbrWalk *walk, const Pb__ScanResponse *response, HbrSlice block, GError **error)
-{
-  for (gsize i = 0; i < response->n_cells_per_result; i++)
-    {
-      HbrResult piece = {
-        .n_cells = response->cells_per_result[i],
-        .stale = response->stale,
-        .partial = i < response->n_partial_flag_per_result && response->partial_flag_per_result[i],
-      };
-
-      if (!hbr_cells_take (&block, piece.n_cells, &piece.cells))
-        {
-          g_set_error (error, HBR_ERROR, HBR_ERROR_FAILED, "IOException: %s sent malformed cells",
-                       walk->target->server);
-          return FALSE;
-        }
-      if (!hbr_rows_add (&walk->rows, &piece, error))
-        return FALSE;
-    }
-  return walk->is_open || hbr_rows_end_row (&walk->rows, error);
-}
-
 /* The server has closed the scanner, and the reply's two flags tell why. */
 static void
 choose_next_start (HbrWalk *walk, const Pb__ScanResponse *response)
@@ -262,7 +239,8 @@ accept_reply (HbrWalk *walk, const HbrReply *reply, GError **error)
       return FALSE;
     }
 
-  gboolean is_sound = add_pieces (walk, response, reply->cells, error);
+  gboolean is_sound = hbr_rows_add_reply (&walk->rows, response, reply->cells, error)
+                      && (walk->is_open || hbr_rows_end_row (&walk->rows, error));
   if (walk->rows.n_finished_rows > n_rows_before)
     move_start (walk, hbr_buffer_view (&walk->rows.last_finished_row), FALSE);
   if (!is_sound)

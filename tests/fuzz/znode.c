@@ -1,0 +1,19 @@
+/* The contents of each znode that we read. */
+#include "tests/fuzz/fuzz.h"
+
+#include "bridge/locate/region.h"
+#include "bridge/locate/zookeeper.h"
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  for (HbrFact fact = 0; fact < HBR_N_FACTS; fact++)
+    {
+      const char *value = hbr_znode_parse (fact, hbr_slice (data, size));
+      guint port;
+
+      if (value != NULL)
+        g_free (hbr_address_split (value, &port));
+    }
+  return 0;
+}

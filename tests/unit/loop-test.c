@@ -1,0 +1,84 @@
+#include "common/loop.h"
+
+#define N_TIMERS 500
+
+typedef struct
+{
+  HbrTask task;
+  gint64 due_us;
+  guint runs;
+} Timer;
+
+static gint64 last_due_us;
+
+static void
+on_timer (gpointer data)
+{
+  Timer *timer = data;
+
+  g_assert_cmpint (g_get_monotonic_time (), >=, timer->due_us);
+  g_assert_cmpint (timer->due_us, >=, last_due_us);
+  last_due_us = timer->due_us;
+  timer->runs++;
+}
+
+static void
+test_timers_run_once_and_in_order (void)
+{
+  static Timer timers[N_TIMERS];
+  g_autoptr (HbrLoop) loop = hbr_loop_new ();
+  g_autoptr (GRand) generator = g_rand_new_with_seed (1);
+  gint64 start_us = g_get_monotonic_time ();
+
+  for (guint step = 0; step < 10 * N_TIMERS; step++)
+    {
+      Timer *timer = &timers[g_rand_int_range (generator, 0, N_TIMERS)];
+
+      timer->due_us = step % 3 == 0 ? 0 : start_us + g_rand_int_range (generator, 0, 20000);
+      if (timer->due_us == 0)
+        hbr_task_cancel (&timer->task);
+      else
+        hbr_task_schedule (&timer->task, loop, timer->due_us, on_timer, timer);
+    }
+  hbr_loop_finish (loop);
+  hbr_loop_run (loop);
+  for (guint i = 0; i < N_TIMERS; i++)
+    g_assert_cmpuint (timers[i].runs, ==, timers[i].due_us != 0);
+}
+
+static guint n_posts;
+
+static void
+on_post (gpointer data)
+{
+  g_assert_cmpuint (GPOINTER_TO_UINT (data), ==, n_posts++);
+}
+
+static gpointer
+post_and_finish (gpointer loop)
+{
+  for (guint i = 0; i < N_TIMERS; i++)
+    hbr_loop_post (loop, on_post, GUINT_TO_POINTER (i));
+  hbr_loop_post (loop, (HbrFunc)hbr_loop_finish, loop);
+  return NULL;
+}
+
+static void
+test_posts_keep_their_order (void)
+{
+  g_autoptr (HbrLoop) loop = hbr_loop_new ();
+  GThread *thread = g_thread_new ("poster", post_and_finish, loop);
+
+  hbr_loop_run (loop);
+  g_thread_join (thread);
+  g_assert_cmpuint (n_posts, ==, N_TIMERS);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/loop/timers-run-once-and-in-order", test_timers_run_once_and_in_order);
+  g_test_add_func ("/loop/posts-keep-their-order", test_posts_keep_their_order);
+  return g_test_run ();
+}
