@@ -16,7 +16,7 @@
 void
 hbr_retry_init (HbrRetry *retry, HbrClient *client)
 {
-  *retry = (HbrRetry){ client, hbr_client_new_deadline (client), 0 };
+  *retry = (HbrRetry){ .client = client, .deadline_us = hbr_client_new_deadline (client) };
 }
 
 gint64
@@ -24,7 +24,9 @@ hbr_retry_get_timeout_us (const HbrRetry *retry)
 {
   gint64 remaining_us = retry->deadline_us - g_get_monotonic_time ();
 
-  return MAX (MIN (remaining_us, retry->client->options->rpc_timeout_ms * HBR_MS), HBR_MS);
+  /* The call may simply be slow, so it gets longer the second time. */
+  gint64 limit_us = retry->client->options->rpc_timeout_ms * HBR_MS * (retry->lost_reply ? 2 : 1);
+  return MAX (MIN (remaining_us, limit_us), HBR_MS);
 }
 
 /* The first retry is at once unless the server is busy: mostly a location was stale. */
@@ -48,6 +50,7 @@ hbr_retry_schedule (HbrRetry *retry, const GError *error, HbrTask *task, HbrFunc
   gint64 due_us = g_get_monotonic_time () + choose_pause_us (retry->failures++, error);
   if (due_us + MIN_ATTEMPT_US > retry->deadline_us)
     return FALSE;
+  retry->lost_reply |= error->code == HBR_ERROR_LOST;
   hbr_metric_add (HBR_METRIC_RETRIES, 1);
   hbr_task_schedule (task, retry->client->loop, due_us, func, data);
   return TRUE;

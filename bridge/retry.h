@@ -8,6 +8,7 @@ typedef struct
   HbrClient *client;
   gint64 deadline_us;
   guint failures;
+  gboolean lost_reply;
 } HbrRetry;
 
 /* Starts a call's time now. */

@@ -11,6 +11,9 @@
 /* A request over HBase's 256 MiB would end the connection, and with it other callers' calls. */
 #define MAX_WRITE_BYTES ((gsize)180 * 1024 * 1024)
 
+/* About what protobuf adds to a value. */
+#define FIELD_BYTES 8
+
 #define DAY_MS ((gint64)24 * 60 * 60 * 1000)
 
 HbrBatch *
@@ -150,6 +153,29 @@ add_item (HbrBatch *batch, HbrSlice table, HbrSlice row)
   return NULL;
 }
 
+static gsize
+measure_attributes (HbrAttributes attributes)
+{
+  gsize size = 0;
+
+  /* A name's bytes may each be written as four. */
+  for (gsize i = 0; i < attributes.count; i++)
+    size += FIELD_BYTES + 4 * attributes.items[i].name.length + attributes.items[i].value.length;
+  return size;
+}
+
+static gsize
+measure_query (const HbrQuery *query)
+{
+  gsize size = query->filter_text.length + query->filter_bytes.length;
+
+  for (gsize i = 0; i < query->n_columns; i++)
+    size += FIELD_BYTES + query->columns[i].qualifier.length;
+  for (gsize i = 0; i < query->n_labels; i++)
+    size += FIELD_BYTES + query->labels[i].length;
+  return size + measure_attributes (query->attributes);
+}
+
 void
 hbr_batch_add_get (HbrBatch *batch, HbrSlice table, const HbrGet *get)
 {
@@ -162,7 +188,7 @@ hbr_batch_add_get (HbrBatch *batch, HbrSlice table, const HbrGet *get)
     return;
   op->get = hbr_encode_get (&batch->arena, get, &error);
   op->replica = hbr_replica_for_query (&get->query);
-  op->size += get->query.filter_text.length + get->query.filter_bytes.length;
+  op->size += measure_query (&get->query);
   if (op->get == NULL)
     hbr_batch_refuse (batch, error);
 }
@@ -237,8 +263,7 @@ hbr_batch_add_mutation (HbrBatch *batch, const HbrMutation *mutation)
     }
   edit->proto->row = hbr_proto_bytes (op->row);
   hbr_op_add_edit (op, edit);
-  for (gsize i = 0; i < edit->proto->n_attribute; i++)
-    op->size += strlen (edit->proto->attribute[i]->name) + edit->proto->attribute[i]->value.len;
+  op->size += measure_attributes (mutation->attributes) + mutation->visibility.length;
   if (mutation->kind == HBR_MUTATION_INCREMENT || mutation->kind == HBR_MUTATION_APPEND)
     {
       op->counts = TRUE;

@@ -26,8 +26,8 @@ typedef struct
 
 typedef struct
 {
-  HbrCell column;      /* its family and qualifier, and the newest timestamp there */
-  gboolean is_deleted; /* that timestamp is a delete marker's */
+  HbrCell column;       /* its family and qualifier, and the newest timestamp there */
+  gboolean was_deleted; /* while ahead, so there may be a marker and no cell */
 } Counter;
 
 /* One write's pass over its row. */
@@ -107,7 +107,7 @@ find_row (HbrCounters *counters, guint64 hash, gint64 now_ms)
 }
 
 static void
-raise_counter (Row *row, const HbrCell *cell, gint64 timestamp)
+raise_counter (Row *row, const HbrCell *cell, gint64 timestamp, gint64 now_ms)
 {
   Counter *counter = g_hash_table_lookup (row->columns, cell);
 
@@ -122,11 +122,9 @@ raise_counter (Row *row, const HbrCell *cell, gint64 timestamp)
       counter->column.qualifier = hbr_slice (qualifier, cell->qualifier.length);
       g_hash_table_add (row->columns, counter);
     }
-  if (timestamp > counter->column.timestamp)
-    {
-      counter->column.timestamp = timestamp;
-      counter->is_deleted = FALSE;
-    }
+  if (counter->column.timestamp < now_ms)
+    counter->was_deleted = FALSE;
+  counter->column.timestamp = MAX (counter->column.timestamp, timestamp);
 }
 
 void
@@ -151,7 +149,7 @@ hbr_counters_record (HbrCounters *counters, guint64 row_hash, HbrSlice cells)
           g_atomic_int_inc (&counters->n_rows);
         }
       if (row != NULL)
-        raise_counter (row, &cell, cell.timestamp);
+        raise_counter (row, &cell, cell.timestamp, now_ms);
     }
 }
 
@@ -180,7 +178,7 @@ find_tested_counter (const Admission *admission)
   HbrCell column = { .family = hbr_proto_slice (condition->family),
                      .qualifier = hbr_proto_slice (condition->qualifier) };
   const Counter *counter = g_hash_table_lookup (admission->row->columns, &column);
-  return counter != NULL && !counter->is_deleted ? counter : NULL;
+  return counter != NULL && !counter->was_deleted ? counter : NULL;
 }
 
 static void
@@ -193,14 +191,15 @@ admit_value (Admission *admission, const HbrCell *cell)
   /* HBase itself stamps an increment past the cell that it reads, and a conditional put like the
    * cell that it tests; that cell's lead then spreads to the put's other columns. */
   gboolean server_knows
-      = counter != NULL && !counter->is_deleted && (op->counts || counter == tested);
+      = counter != NULL && !counter->was_deleted && (op->counts || counter == tested);
   if (!server_knows && is_far_ahead (admission, counter))
     {
       hbr_cells_restamp (&op->batch->cells, cell, counter->column.timestamp + 1);
-      raise_counter (admission->row, cell, counter->column.timestamp + 1);
+      if (!op->counts) /* whose reply will tell */
+        raise_counter (admission->row, cell, counter->column.timestamp + 1, admission->now_ms);
     }
   else if (tested != NULL)
-    raise_counter (admission->row, cell, tested->column.timestamp);
+    raise_counter (admission->row, cell, tested->column.timestamp, admission->now_ms);
 }
 
 /* The delete keeps its own markers and gains one for the counter's column. Dating the whole of it
@@ -219,7 +218,7 @@ reach_counter (Admission *admission, const HbrEdit *edit, Counter *counter)
   if (admission->markers == NULL)
     admission->markers = hbr_edit_new_like (op->batch, edit, HBR_MUTATION_DELETE);
   hbr_edit_copy_cell (op->batch, admission->markers, &marker);
-  counter->is_deleted = TRUE;
+  counter->was_deleted = TRUE;
 }
 
 /* @family is absent for the whole row. */

@@ -1,0 +1,110 @@
+"""A write is never hidden by an earlier, acknowledged one, in or across batches and workers."""
+
+import struct
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.stubs import t1, t2
+from support.tables import make_put, values
+
+
+def history(client, table, row):
+    return values(client.get(table, t2.TGet(row, maxVersions=10)))
+
+
+def increment(client, table, row=b"r", qualifier=b"q"):
+    result = client.increment(table, t2.TIncrement(row, [t2.TColumnIncrement(b"cf", qualifier, 1)]))
+    return struct.unpack(">q", values(result)[0])[0]
+
+
+def run_counter_ahead(client, table):
+    """Leaves cf:q of row r a minute ahead of the clock, as a long burst of increments would."""
+    ahead_ms = int(time.time() * 1000) + 60_000
+    client.put(table, make_put(b"r", struct.pack(">q", 41), timestamp=ahead_ms))
+    assert increment(client, table) == 42
+
+
+@pytest.mark.threaded
+def test_order_holds_across_connections_and_workers(start_hbridge, connect, table):
+    port = start_hbridge("--threads", "4").port
+    clients = [connect(port=port) for _ in range(4)]
+    for number in range(200):
+        row = b"%d" % number
+        clients[number % 4].deleteSingle(table, t2.TDelete(row))
+        for offset, value in enumerate([b"a", b"b", b"c"], start=1):
+            clients[(number + offset) % 4].put(table, make_put(row, value))
+        assert history(clients[0], table, row) == [b"c", b"b", b"a"]
+
+
+def test_a_batch_of_puts_follows_a_batch_of_deletes(client, table):
+    rows = [b"%d" % number for number in range(5)]
+    for number in range(100):
+        client.deleteMultiple(table, [t2.TDelete(row) for row in rows])
+        client.putMultiple(table, [make_put(row, b"%d" % number) for row in rows])
+        results = client.getMultiple(table, [t2.TGet(row) for row in rows])
+        assert [values(result) for result in results] == [[b"%d" % number]] * len(rows)
+
+
+def test_the_last_put_of_a_long_batch_to_one_cell_wins(client, table):
+    client.putMultiple(table, [make_put(b"r", b"%d" % number) for number in range(10_000)])
+    assert history(client, table, b"r")[0] == b"9999"
+
+
+def test_history_is_kept_once_a_family_is_altered_to_keep_it(client, new_table):
+    table = new_table(versions=1)
+    for _ in range(200):
+        client.put(table, make_put(b"warm"))
+    family = t2.TColumnFamilyDescriptor(name=b"cf", maxVersions=3)
+    client.modifyColumnFamily(t2.TTableName(qualifier=table), family)
+    for number in range(100):
+        for value in [b"a", b"b", b"c"]:
+            client.put(table, make_put(b"%d" % number, value))
+        assert history(client, table, b"%d" % number) == [b"c", b"b", b"a"]
+
+
+@pytest.mark.parametrize(
+    "columns", [None, [t2.TColumn(b"cf")], [t2.TColumn(b"cf", b"q")]], ids=["row", "family", "cell"]
+)
+def test_deleting_a_counter_that_is_ahead_spares_later_writes(client, table, columns):
+    run_counter_ahead(client, table)
+    client.deleteSingle(table, t2.TDelete(b"r", columns))
+    assert history(client, table, b"r") == []
+
+    client.put(table, make_put(b"r", b"neighbour", qualifier=b"other"))
+    (cell,) = client.get(table, t2.TGet(b"r")).columnValues
+    assert cell.timestamp <= time.time() * 1000
+    assert [increment(client, table) for _ in range(3)] == [1, 2, 3]
+
+
+@pytest.mark.threaded
+def test_a_deleted_counter_restarts_once_under_concurrent_increments(client, connect, table):
+    clients = [connect() for _ in range(8)]
+    run_counter_ahead(client, table)
+    with ThreadPoolExecutor(len(clients)) as pool:
+        for _ in range(20):
+            client.deleteSingle(table, t2.TDelete(b"r"))
+            counts = pool.map(lambda each: increment(each, table), clients)
+            assert sorted(counts) == list(range(1, len(clients) + 1))
+
+
+def test_a_put_conditional_on_a_counter_does_not_hide_later_puts(client, table):
+    run_counter_ahead(client, table)
+    put = make_put(b"r", b"first", qualifier=b"other")
+    assert client.checkAndPut(table, b"r", b"cf", b"q", struct.pack(">q", 42), put)
+    client.put(table, make_put(b"r", b"second", qualifier=b"other"))
+    assert values(client.get(table, t2.TGet(b"r", [t2.TColumn(b"cf", b"other")]))) == [b"second"]
+
+
+def test_mutate_row_replaces_a_counter_that_is_ahead(client, connect, table):
+    run_counter_ahead(client, table)
+    mutations = [t1.Mutation(True, b"cf"), t1.Mutation(False, b"cf:q", b"new")]
+    connect(1).mutateRow(table, b"r", mutations, None)
+    assert history(client, table, b"r") == [b"new"]
+
+
+def test_a_callers_timestamp_is_left_alone_behind_a_counter(client, table):
+    run_counter_ahead(client, table)
+    client.put(table, make_put(b"r", b"old", timestamp=5))
+    assert values(client.get(table, t2.TGet(b"r", timestamp=5))) == [b"old"]
