@@ -33,8 +33,9 @@ ask_next (gconstpointer response, const GError *error, gpointer data)
   Compaction *compaction = data;
 
   /* Like HBase's own client, pass over a region that has closed since we looked. */
-  if (g_error_matches (error, HBR_ERROR, HBR_ERROR_NOT_SERVING)
-      || g_error_matches (error, HBR_ERROR, HBR_ERROR_MOVED))
+  if (error != NULL
+      && (error->code == HBR_ERROR_MOVED
+          || g_str_has_prefix (error->message, "NotServingRegionException")))
     error = NULL;
   if (error != NULL || g_queue_is_empty (&compaction->regions))
     {

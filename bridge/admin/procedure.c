@@ -159,6 +159,14 @@ hbr_procedure_run (HbrClient *client, const char *user, const HbrProcedure *proc
     .callback = callback,
     .data = data,
   };
-  hbr_admin_ask (client, user, NULL, procedure->method, procedure->message,
-                 &pb__create_table_response__descriptor, on_submitted, run);
+  hbr_request_send (client,
+                    &(HbrRequest){
+                        .to = { NULL, user, HBR_SERVICE_MASTER },
+                        .method = procedure->method,
+                        .message = procedure->message,
+                        .response_type = &pb__create_table_response__descriptor,
+                        .changes = TRUE,
+                        .deadline_us = hbr_client_new_deadline (client),
+                    },
+                    on_submitted, run);
 }

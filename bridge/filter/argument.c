@@ -198,3 +198,10 @@ hbr_argument_read (HbrArgument *argument, HbrArgumentType type, HbrArena *arena,
     }
   g_assert_not_reached ();
 }
+
+gconstpointer
+hbr_argument_refuse (const HbrArgument *argument, const char *expected, GError **error)
+{
+  hbr_token_refuse (&argument->token, expected, error);
+  return NULL;
+}

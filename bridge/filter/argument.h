@@ -40,3 +40,7 @@ typedef struct
 /* Fills @argument from its token. */
 gboolean hbr_argument_read (HbrArgument *argument, HbrArgumentType type, HbrArena *arena,
                             GError **error);
+
+/* Says that @argument is not what was @expected. Returns: NULL. */
+gconstpointer hbr_argument_refuse (const HbrArgument *argument, const char *expected,
+                                   GError **error);

@@ -1,5 +1,6 @@
 #include "bridge/filter/kinds.h"
 
+#include "bridge/filter/rows.h"
 #include "bridge/rpc/proto.h"
 #include "common/suggest.h"
 
@@ -7,13 +8,6 @@
 
 #define NEW(type) hbr_proto_new (arena, &pb__##type##__descriptor)
 #define BYTES(argument) hbr_proto_bytes ((argument).string)
-
-static gconstpointer
-refuse (const HbrArgument *argument, const char *expected, GError **error)
-{
-  hbr_token_refuse (&argument->token, expected, error);
-  return NULL;
-}
 
 /* @pair is an operator and a comparator. */
 static gboolean
@@ -130,7 +124,7 @@ build_column_prefixes (HbrArena *arena, const HbrArgument *arguments, gsize coun
   for (gsize i = 0; i < count; i++)
     {
       if (!g_hash_table_add (seen, (gpointer)&arguments[i].string))
-        return refuse (&arguments[i], "a prefix that is not already listed", error);
+        return hbr_argument_refuse (&arguments[i], "a prefix that is not already listed", error);
       filter->sorted_prefixes[i] = BYTES (arguments[i]);
     }
   return filter;
@@ -197,70 +191,6 @@ build_dependent (HbrArena *arena, const HbrArgument *arguments, gsize count, GEr
   return filter;
 }
 
-/* Returns: the mask as bytes 0 and 1; absent if it holds anything but those and their digits. */
-static HbrSlice
-read_mask (HbrArena *arena, HbrSlice text)
-{
-  guint8 *mask = hbr_arena_alloc (arena, text.length);
-
-  for (gsize i = 0; i < text.length; i++)
-    {
-      mask[i] = text.data[i] >= '0' ? text.data[i] - '0' : text.data[i];
-      if (mask[i] > 1)
-        return HBR_NO_SLICE;
-    }
-  return hbr_slice (mask, text.length);
-}
-
-/* Java clients send masks already converted for their own processor. Every server converts plain
- * ones, but without is_mask_v2 it would take a mask of zeros for a converted "anything". */
-static gconstpointer
-build_fuzzy_row (HbrArena *arena, const HbrArgument *arguments, gsize count, GError **error)
-{
-  Pb__FuzzyRowFilter *filter = NEW (fuzzy_row_filter);
-
-  HBR_PROTO_SET (filter, is_mask_v2, TRUE);
-  filter->fuzzy_keys_data = hbr_arena_new (arena, Pb__BytesBytesPair *, count / 2);
-  for (const HbrArgument *key = arguments; key < arguments + count; key += 2)
-    {
-      Pb__BytesBytesPair *pair = NEW (bytes_bytes_pair);
-      HbrSlice mask = read_mask (arena, key[1].string);
-
-      if (key->string.length == 0)
-        return refuse (key, "a key of at least one byte", error);
-      if (mask.length != key->string.length)
-        return refuse (&key[1], "a mask with a 0 or a 1 for each byte of the key", error);
-      pair->first = BYTES (*key);
-      pair->second = hbr_proto_bytes (mask);
-      filter->fuzzy_keys_data[filter->n_fuzzy_keys_data++] = pair;
-    }
-  return filter;
-}
-
-/* The server sorts and merges them. */
-static gconstpointer
-build_row_ranges (HbrArena *arena, const HbrArgument *arguments, gsize count, GError **error)
-{
-  Pb__MultiRowRangeFilter *filter = NEW (multi_row_range_filter);
-
-  filter->row_range_list = hbr_arena_new (arena, Pb__RowRange *, count / 4);
-  for (const HbrArgument *start = arguments; start < arguments + count; start += 4)
-    {
-      const HbrArgument *stop = start + 2;
-      Pb__RowRange *range = NEW (row_range);
-      int order = stop->string.length > 0 ? hbr_slice_compare (start->string, stop->string) : -1;
-
-      if (order > 0 || (order == 0 && !stop[1].boolean))
-        return refuse (stop, "a stop row that is after its start row", error);
-      HBR_PROTO_SET (range, start_row, BYTES (*start));
-      HBR_PROTO_SET (range, start_row_inclusive, start[1].boolean);
-      HBR_PROTO_SET (range, stop_row, BYTES (*stop));
-      HBR_PROTO_SET (range, stop_row_inclusive, stop[1].boolean);
-      filter->row_range_list[filter->n_row_range_list++] = range;
-    }
-  return filter;
-}
-
 static const HbrFilterKind kinds[] = {
   { "ColumnCountGetFilter", "i", build_column_count },
   { "ColumnPaginationFilter", "ii", build_column_page },
@@ -270,11 +200,11 @@ static const HbrFilterKind kinds[] = {
   { "DependentColumnFilter", "ss|b|oc", build_dependent },
   { "FamilyFilter", "oc", build_comparison },
   { "FirstKeyOnlyFilter", "", build_first_key_only },
-  { "FuzzyRowFilter", "ss+", build_fuzzy_row },
+  { "FuzzyRowFilter", "ss+", hbr_filter_build_fuzzy_row },
   { "InclusiveStopFilter", "s", build_one_string },
   { "KeyOnlyFilter", "|b", build_key_only },
   { "MultipleColumnPrefixFilter", "|s+", build_column_prefixes },
-  { "MultiRowRangeFilter", "sbsb+", build_row_ranges },
+  { "MultiRowRangeFilter", "sbsb+", hbr_filter_build_row_ranges },
   { "PageFilter", "l", build_page },
   { "PrefixFilter", "s", build_one_string },
   { "QualifierFilter", "oc", build_comparison },

@@ -3,5 +3,8 @@ libbridge_a_SOURCES += \
 	bridge/filter/filter.h \
 	bridge/filter/kinds.c bridge/filter/kinds.h \
 	bridge/filter/parser.c \
+	bridge/filter/rows.c bridge/filter/rows.h \
 	bridge/filter/token.c bridge/filter/token.h \
 	bridge/filter/tree.c bridge/filter/tree.h
+
+check_PROGRAMS += tests/unit/filter-test

@@ -14,7 +14,8 @@ write_location (const HbrRegion *region, Thrift2THRegionLocation *location)
 
   server->hostName = hbr_region_get_host (region, &server->port);
   server->startCode = region->server_start_code;
-  server->__isset_port = server->__isset_startCode = region->server != NULL;
+  server->__isset_port = region->server != NULL;
+  server->__isset_startCode = region->server_start_code != 0;
 
   info->regionId = (gint64)region->id;
   info->tableName = hbr_slice_to_array (region->table);

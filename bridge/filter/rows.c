@@ -1,0 +1,140 @@
+#include "bridge/filter/rows.h"
+
+#include "bridge/model/cell.h"
+#include "bridge/rpc/proto.h"
+
+#include <filter.pb-c.h>
+#include <stdlib.h>
+
+/* Returns: the mask as bytes 0 and 1; absent if it holds anything but those and their digits. */
+static HbrSlice
+read_mask (HbrArena *arena, HbrSlice text)
+{
+  guint8 *mask = hbr_arena_alloc (arena, text.length);
+
+  for (gsize i = 0; i < text.length; i++)
+    {
+      mask[i] = text.data[i] >= '0' ? text.data[i] - '0' : text.data[i];
+      if (mask[i] > 1)
+        return HBR_NO_SLICE;
+    }
+  return hbr_slice (mask, text.length);
+}
+
+/* Java clients send masks already converted for their own processor. Every server converts plain
+ * ones, but without is_mask_v2 it would take a mask of zeros for a converted "anything". */
+gconstpointer
+hbr_filter_build_fuzzy_row (HbrArena *arena, const HbrArgument *arguments, gsize count,
+                            GError **error)
+{
+  Pb__FuzzyRowFilter *filter = hbr_proto_new (arena, &pb__fuzzy_row_filter__descriptor);
+
+  HBR_PROTO_SET (filter, is_mask_v2, TRUE);
+  filter->fuzzy_keys_data = hbr_arena_new (arena, Pb__BytesBytesPair *, count / 2);
+  for (const HbrArgument *key = arguments; key < arguments + count; key += 2)
+    {
+      Pb__BytesBytesPair *pair = hbr_proto_new (arena, &pb__bytes_bytes_pair__descriptor);
+      HbrSlice mask = read_mask (arena, key[1].string);
+
+      if (key->string.length == 0)
+        return hbr_argument_refuse (key, "a key of at least one byte", error);
+      if (mask.length != key->string.length)
+        return hbr_argument_refuse (&key[1], "a mask with a 0 or a 1 for each byte of the key",
+                                    error);
+      pair->first = hbr_proto_bytes (key->string);
+      pair->second = hbr_proto_bytes (mask);
+      filter->fuzzy_keys_data[filter->n_fuzzy_keys_data++] = pair;
+    }
+  return filter;
+}
+
+/* From start up to, but without, stop. An empty stop is open. */
+typedef struct
+{
+  HbrSlice start;
+  HbrSlice stop;
+} Range;
+
+/* Returns: the first key after @key, or with @stay, @key itself. An open end stays open. */
+static HbrSlice
+step (HbrArena *arena, HbrSlice key, gboolean stay)
+{
+  return stay || key.length == 0 ? key
+                                 : hbr_slice (hbr_arena_copy_text (arena, key), key.length + 1);
+}
+
+static gboolean
+reaches (const Range *range, HbrSlice key)
+{
+  return range->stop.length == 0 || hbr_slice_compare (range->stop, key) >= 0;
+}
+
+static int
+compare_starts (const void *a, const void *b)
+{
+  return hbr_slice_compare (((const Range *)a)->start, ((const Range *)b)->start);
+}
+
+/* In a reversed scan the server orders ranges by their stop rows, takes an open one for the lowest,
+ * and so loses rows. This stands in for it. */
+static HbrSlice
+new_key_after_every_row (HbrArena *arena)
+{
+  gsize length = HBR_MAX_ROW_BYTES + 1;
+
+  return hbr_slice (memset (hbr_arena_alloc (arena, length), 0xff, length), length);
+}
+
+/* The server would do this too, but it can let in the stop row of overlapping ranges. Returns: how
+ * many are left. */
+static gsize
+sort_and_merge (Range *ranges, gsize count)
+{
+  Range *last = ranges;
+
+  qsort (ranges, count, sizeof *ranges, compare_starts);
+  for (const Range *next = ranges + 1; next < ranges + count; next++)
+    if (!reaches (last, next->start))
+      *++last = *next;
+    else if (next->stop.length == 0 || !reaches (last, next->stop))
+      last->stop = next->stop;
+  return (gsize)(last - ranges) + 1;
+}
+
+gconstpointer
+hbr_filter_build_row_ranges (HbrArena *arena, const HbrArgument *arguments, gsize count,
+                             GError **error)
+{
+  Pb__MultiRowRangeFilter *filter = hbr_proto_new (arena, &pb__multi_row_range_filter__descriptor);
+  gsize n_ranges = count / 4;
+  Range *ranges = hbr_arena_new (arena, Range, n_ranges);
+
+  for (gsize i = 0; i < n_ranges; i++)
+    {
+      const HbrArgument *start = &arguments[4 * i];
+      const HbrArgument *stop = start + 2;
+
+      ranges[i] = (Range){ step (arena, start->string, start[1].boolean),
+                           step (arena, stop->string, !stop[1].boolean) };
+      if (stop->string.length > 0 && hbr_slice_compare (ranges[i].start, ranges[i].stop) >= 0)
+        return hbr_argument_refuse (stop, "a stop row that leaves room for a row in the range",
+                                    error);
+    }
+
+  n_ranges = sort_and_merge (ranges, n_ranges);
+  if (n_ranges > 1 && ranges[n_ranges - 1].stop.length == 0)
+    ranges[n_ranges - 1].stop = new_key_after_every_row (arena);
+
+  filter->n_row_range_list = n_ranges;
+  filter->row_range_list = hbr_arena_new (arena, Pb__RowRange *, n_ranges);
+  for (gsize i = 0; i < n_ranges; i++)
+    {
+      Pb__RowRange *range = hbr_proto_new (arena, &pb__row_range__descriptor);
+
+      HBR_PROTO_SET (range, start_row, hbr_proto_bytes (ranges[i].start));
+      HBR_PROTO_SET (range, start_row_inclusive, TRUE);
+      HBR_PROTO_SET (range, stop_row, hbr_proto_bytes (ranges[i].stop));
+      filter->row_range_list[i] = range;
+    }
+  return filter;
+}

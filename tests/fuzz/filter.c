@@ -1,0 +1,23 @@
+/* Fuzzes both ways in which a client gives a filter. */
+#include "bridge/filter/filter.h"
+#include "bridge/rpc/proto.h"
+
+int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
+
+int
+LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
+{
+  g_auto (HbrArena) arena = { 0 };
+  g_autoptr (GError) error = NULL;
+  const Pb__Filter *filter = hbr_filter_parse (&arena, hbr_slice (data, size), &error);
+
+  g_assert ((filter == NULL) != (error == NULL));
+  g_assert (error == NULL || g_str_is_ascii (error->message));
+
+  /* What the parser writes is well formed, though a bracket may hold two levels of lists. */
+  if (filter != NULL && hbr_filter_unpack (&arena, hbr_proto_pack (&arena, filter), &error) == NULL)
+    g_assert (strstr (error->message, "nesting") != NULL);
+
+  hbr_filter_unpack (&arena, hbr_slice (data, size), NULL);
+  return 0;
+}

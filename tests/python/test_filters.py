@@ -1,0 +1,115 @@
+"""What hbridge adds to the filter language. The differential test covers the rest of it."""
+
+import itertools
+import random
+import re
+
+import pytest
+
+from localhbase.cache import SOURCE
+from localhbase.jars import selected_version
+from support import filters
+from support.calls import long, refusal, row_cells, scanned_rows
+from support.clients import open_client
+from support.stubs import t2
+from support.tables import create_table, make_put
+
+LETTERS = b"\x00\x01'a\xff"
+ROWS = [bytes(each) for each in itertools.product(LETTERS, repeat=3)]
+
+
+@pytest.fixture(scope="module")
+def numbered(hbridge):
+    """A table of ROWS, in four regions. Their counters run from -60."""
+    with open_client(hbridge.port) as client:
+        table = create_table(client, splits=[ROWS[30], b"a", ROWS[110]])
+        client.putMultiple(table, [make_put(row, long(n - 60)) for n, row in enumerate(ROWS)])
+    return table
+
+
+def assert_selects(client, table, text, rows, backwards_too=True):
+    assert scanned_rows(client, table, filterString=text) == rows, text
+    if backwards_too:
+        assert scanned_rows(client, table, filterString=text, reversed=True) == rows[::-1], text
+
+
+@pytest.mark.parametrize("mask", list(itertools.product((0, 1), repeat=3)), ids=str)
+def test_fuzzy_rows(client, numbered, mask):
+    def matches(row, key):
+        return all(free or a == b for a, b, free in zip(row, key, mask, strict=True))
+
+    for keys in ([b"a'\x01"], [b"\x01a'", b"'\x01a"]):
+        rows = [row for row in ROWS if any(matches(row, key) for key in keys)]
+        for written in (bytes(mask), b"%d%d%d" % mask):
+            text = filters.call("FuzzyRowFilter", *(a for key in keys for a in (key, written)))
+            # HBase 2.4 jumps too far in a reversed scan.
+            assert_selects(client, numbered, text, rows, not selected_version().startswith("2.4."))
+
+
+def test_row_ranges_in_any_order(client, numbered):
+    dice = random.Random(1)
+
+    def draw():
+        first = dice.randrange(len(ROWS) - 1)
+        start, stop = ROWS[first], dice.choice(ROWS[first + 1 : first + 30])
+        start, stop = (each if dice.random() < 0.9 else b"" for each in (start, stop))
+        return start, dice.random() < 0.5, stop, dice.random() < 0.5
+
+    def holds(row, start, with_start, stop, with_stop):
+        after_start = row > start or (with_start and row == start)
+        return after_start and (not stop or row < stop or (with_stop and row == stop))
+
+    for _ in range(60):
+        ranges = [draw() for _ in range(dice.randint(1, 5))]
+        rows = [row for row in ROWS if any(holds(row, *each) for each in ranges)]
+        text = filters.call("MultiRowRangeFilter", *itertools.chain(*ranges))
+        assert_selects(client, numbered, text, rows)
+
+
+def test_random_rows(client, numbered):
+    assert_selects(client, numbered, b"RandomRowFilter(0)", [])
+    assert_selects(client, numbered, b"RandomRowFilter(1.0)", ROWS)
+    sample = [
+        scanned_rows(client, numbered, filterString=b"RandomRowFilter(0.1)") for _ in ROWS[:40]
+    ]
+    assert 350 < sum(map(len, sample)) < 650  # seven standard deviations either side of 500
+
+
+def test_counters_compare_as_signed_numbers(client, numbered):
+    assert_selects(client, numbered, b"ValueFilter(<, 'long:2')", ROWS[:62])
+    assert_selects(client, numbered, b"ValueFilter(=, 'long:42')", [ROWS[102]])
+    text = b"SingleColumnValueFilter('cf', 'q', >=, 'long:-2')"
+    assert_selects(client, numbered, text, ROWS[58:])
+
+
+def test_a_filter_may_span_lines(client, numbered):
+    text = b"\tPrefixFilter(\r\n\t'aa'\r\n)\nAND\n\tRowFilter(!=,\t'binary:aaa')\n"
+    assert_selects(client, numbered, text, [r for r in ROWS if r[:2] == b"aa" and r != b"aaa"])
+
+
+def test_the_deepest_filter_runs_and_a_deeper_one_is_refused(client, numbered):
+    text = b"PrefixFilter('aaa')"
+    packed = filters.packed("ColumnPrefixFilter", filters.field(1, b"q"))
+    for _ in range(64):
+        text = b"PrefixFilter('z') OR KeyOnlyFilter() AND (%s)" % text
+        packed = filters.packed("FilterList", b"\x08\x01" + filters.field(2, packed))
+    assert scanned_rows(client, numbered, filterString=text) == [b"aaa"]
+    assert scanned_rows(client, numbered, filterBytes=packed) == ROWS
+
+    deeper = filters.packed("SkipFilter", filters.field(1, packed))
+    for get in (t2.TGet(b"a", filterString=b"(%s)" % text), t2.TGet(b"a", filterBytes=deeper)):
+        assert "64 levels of nesting" in refusal(t2.TIOError, client.get, numbered, get)
+
+
+def test_an_unknown_filter_class_is_named(client, numbered):
+    get = t2.TGet(b"aaa", filterBytes=filters.packed("NoSuchFilter", b""))
+    assert "NoSuchFilter" in refusal(t2.TIOError, client.get, numbered, get)
+
+
+def test_the_reference_has_a_working_example_of_each_filter(client, table):
+    examples = re.findall(
+        r"^\| `(\w+Filter\(.*?\))` \|", (SOURCE / "docs/filters.md").read_text(), re.M
+    )
+    assert {example.partition("(")[0] for example in examples} == filters.declared_names()
+    for example in examples:
+        assert row_cells(client, table, b"absent", filterString=example.encode()) == []
