@@ -1,0 +1,1 @@
+"""Seeded random calls, sent to hbridge and to a Java gateway, whose answers must agree."""

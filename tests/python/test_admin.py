@@ -1,0 +1,94 @@
+"""Administration, where the differential test cannot judge."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from localhbase.ports import HOST, free_port
+from localhbase.process import wait_until
+from support.calls import refusal, row_cells
+from support.stubs import t1, t2
+from support.tables import create_table, drop_table, make_put, table_name, unique_name
+
+
+@pytest.mark.threaded
+def test_others_are_served_while_a_table_is_created(start_hbridge, connect, table):
+    port = start_hbridge("--threads", "1").port
+    creator, other = connect(port=port), connect(port=port)
+    name, splits = unique_name(), [bytes([n]) for n in range(1, 10)]
+    served_meanwhile = 0
+
+    with ThreadPoolExecutor(1) as pool:
+        creation = pool.submit(create_table, creator, name, splits=splits)
+        while not creation.done():
+            begun = other.tableExists(table_name(name))
+            other.put(table, make_put(b"row"))
+            served_meanwhile += begun and not other.isTableEnabled(table_name(name))
+    assert creator.isTableAvailableWithSplit(table_name(creation.result()), splits)
+    assert served_meanwhile > 0
+    drop_table(creator, name)
+
+
+@pytest.mark.parametrize(("preserve_splits", "regions"), [(True, 2), (False, 1)])
+def test_truncation(client, new_table, preserve_splits, regions):
+    table = new_table(splits=[b"m"])
+    client.put(table, make_put(b"z"))
+    client.disableTable(table_name(table))
+    client.truncateTable(table_name(table), preserve_splits)
+    assert row_cells(client, table, b"z") == []
+    assert len(client.getAllRegionLocations(table)) == regions
+
+
+def test_a_change_of_family_applies_to_the_next_write(client, new_table):
+    table = new_table(versions=1)
+    client.put(table, make_put(b"row"))
+    client.modifyColumnFamily(table_name(table), t2.TColumnFamilyDescriptor(b"cf", maxVersions=99))
+    for number in range(30):
+        client.put(table, make_put(b"new", b"%d" % number))
+    assert len(row_cells(client, table, b"new", maxVersions=99)) == 30
+
+
+@pytest.mark.parametrize(
+    ("of_table", "of_family", "cause"),
+    [
+        ({b"DURABILITY": b"sync_wal"}, {}, "one of USE_DEFAULT, SKIP_WAL,"),
+        ({}, {b"VERSIONS": b"many"}, "VERSIONS is 'many', but must be a number from 1"),
+        ({}, {b"DATA_BLOCK_ENCODING": b"x"}, "FAST_DIFF, ROW_INDEX_V1 (family 'cf')"),
+    ],
+)
+def test_an_attribute_that_hbase_could_not_read_is_refused(client, of_table, of_family, cause):
+    name = table_name(unique_name())
+    schema = t2.TTableDescriptor(name, [t2.TColumnFamilyDescriptor(b"cf", of_family)], of_table)
+    assert cause in refusal(t2.TIOError, client.createTable, schema, None)
+    assert not client.tableExists(name)
+
+
+def test_a_missing_or_ambiguous_name_is_refused(client, connect):
+    for name in (None, t2.TTableName(qualifier=b"hbase:meta"), t2.TTableName(b"a:b", b"c")):
+        assert "IllegalArgumentException" in refusal(t2.TIOError, client.tableExists, name)
+    old = connect(1)
+    for method in (old.disableTable, old.compact, old.getTableRegions):
+        assert "IllegalArgumentException" in refusal(t1.IOError, method, b"")
+    refusal(t1.IllegalArgument, old.createTable, unique_name(), [t1.ColumnDescriptor()])
+
+
+def test_the_slow_log_is_read_and_cleared(client, table):
+    servers = [client.getRegionLocation(table, b"", False).serverName]
+    query = t2.TLogQueryFilter(tableName=table.decode(), logType=t2.TLogType.LARGE_LOG)
+    client.put(table, make_put(b"row", bytes(2_000_000)))
+    client.get(table, t2.TGet(b"row"))
+
+    [record] = wait_until(lambda: client.getSlowLogResponses(servers, query), "the record")
+    assert record.responseSize > 2_000_000
+    assert record.regionName.startswith(table.decode())
+    assert client.clearSlowLogResponses(servers) == [True]
+    assert client.getSlowLogResponses(servers, query) == []
+
+
+def test_a_caller_cannot_choose_where_the_gateway_connects(client):
+    servers = [t2.TServerName(HOST, free_port())]
+    for message in (
+        refusal(t2.TIOError, client.getSlowLogResponses, servers, None),
+        refusal(t2.TIOError, client.clearSlowLogResponses, servers),
+    ):
+        assert "is not a live region server" in message
