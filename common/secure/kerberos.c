@@ -3,48 +3,52 @@
 #include <netdb.h>
 #include <string.h>
 
-static const char *
-get_advice (krb5_error_code code)
+static const struct
 {
-  switch (code)
-    {
-    case KRB5KRB_AP_ERR_SKEW:
-    case KRB5KRB_AP_ERR_TKT_NYV:
-    case KRB5_KDCREP_SKEW:
-      return "the clocks differ: synchronise the client, the gateway, HBase and the KDC (NTP)";
-    case KRB5KRB_AP_ERR_TKT_EXPIRED:
-    case KRB5_FCC_NOFILE:
-    case KRB5_CC_NOTFOUND:
-      return "get a new ticket with kinit, or use a keytab";
-    case KRB5KDC_ERR_C_PRINCIPAL_UNKNOWN:
-    case KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN:
-      return "check the principal's spelling, its realm, and the name that _HOST became";
-    case KRB5KDC_ERR_PREAUTH_FAILED:
-    case KRB5KRB_AP_ERR_BAD_INTEGRITY:
-    case KRB5KRB_AP_ERR_BADKEYVER:
-      return "the keytab's key is not the KDC's: export the keytab again";
-    case KRB5KRB_AP_ERR_NOT_US:
-    case KRB5KRB_AP_WRONG_PRINC:
-    case KRB5KRB_AP_ERR_NOKEY:
-      return "the client must ask for a ticket to the principal that this port uses";
-    case KRB5_KT_NOTFOUND:
-      return "klist -k shows what a keytab holds";
-    case KRB5KRB_AP_ERR_REPEAT:
-      return "make a new token for each request";
-    case KRB5_KDC_UNREACH:
-    case KRB5_REALM_UNKNOWN:
-    case KRB5_REALM_CANT_RESOLVE:
-    case KRB5_CONFIG_NODEFREALM:
-      return "check the realm and its KDC in krb5.conf (KRB5_CONFIG)";
-    default:
-      return NULL;
-    }
+  krb5_error_code codes[5]; /* up to a 0 */
+  const char *advice;
+} remedies[] = {
+  { { KRB5KRB_AP_ERR_SKEW, KRB5KRB_AP_ERR_TKT_NYV, KRB5_KDCREP_SKEW },
+    "the clocks differ: synchronise the client, the gateway, HBase and the KDC (NTP)" },
+  { { KRB5KRB_AP_ERR_TKT_EXPIRED, KRB5_FCC_NOFILE, KRB5_CC_NOTFOUND },
+    "get a new ticket with kinit, or use a keytab" },
+  { { KRB5KDC_ERR_C_PRINCIPAL_UNKNOWN, KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN },
+    "check the principal's spelling, its realm, and the name that _HOST became" },
+  { { KRB5KDC_ERR_PREAUTH_FAILED, KRB5KRB_AP_ERR_BAD_INTEGRITY, KRB5KRB_AP_ERR_BADKEYVER },
+    "the keytab's key is not the KDC's: export the keytab again" },
+  { { KRB5KRB_AP_ERR_NOT_US, KRB5KRB_AP_WRONG_PRINC, KRB5KRB_AP_ERR_NOKEY },
+    "the client must ask for a ticket to the principal that this port uses" },
+  { { KRB5_KT_NOTFOUND }, "klist -k shows what a keytab holds" },
+  { { KRB5KRB_AP_ERR_REPEAT }, "make a new token for each request" },
+  { { KRB5_KDC_UNREACH, KRB5_REALM_UNKNOWN, KRB5_REALM_CANT_RESOLVE, KRB5_CONFIG_NODEFREALM },
+    "check the realm and its KDC in krb5.conf (KRB5_CONFIG)" },
+};
+
+/* SPNEGO renumbers Kerberos's errors, and leaves only their words to go by. */
+static gboolean
+reads_as (const char *cause, krb5_error_code code)
+{
+  const char *words = krb5_get_error_message (NULL, code);
+  gboolean same = g_str_equal (cause, words);
+
+  krb5_free_error_message (NULL, words);
+  return same || (code == KRB5KRB_AP_ERR_NOT_US && strstr (cause, "ticket server") != NULL);
+}
+
+static const char *
+get_advice (krb5_error_code code, const char *cause)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (remedies); i++)
+    for (const krb5_error_code *known = remedies[i].codes; *known != 0; known++)
+      if (*known == code || reads_as (cause, *known))
+        return remedies[i].advice;
+  return NULL;
 }
 
 gboolean
 hbr_kerberos_fail (GError **error, krb5_error_code code, const char *cause)
 {
-  const char *advice = get_advice (code);
+  const char *advice = get_advice (code, cause);
 
   g_set_error (error, HBR_SECURITY_ERROR,
                code == KRB5_KDC_UNREACH ? HBR_SECURITY_ERROR_UNREACHABLE

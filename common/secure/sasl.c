@@ -251,6 +251,12 @@ encode (HbrLayer *layer, HbrSlice plain, HbrBuffer *wire, GError **error)
 }
 
 static void
+finish (HbrLayer *layer, HbrBuffer *wire)
+{
+  hbr_buffer_clear (&((HbrSasl *)layer)->partial);
+}
+
+static void
 free_layer (HbrLayer *layer)
 {
   hbr_sasl_free ((HbrSasl *)layer);
@@ -259,7 +265,7 @@ free_layer (HbrLayer *layer)
 HbrLayer *
 hbr_sasl_into_layer (HbrSasl *sasl, gsize max_bytes, const char *setting)
 {
-  static const HbrLayerType type = { .decode = decode, .encode = encode, .free = free_layer };
+  static const HbrLayerType type = { decode, encode, finish, free_layer };
 
   sasl->layer.type = &type;
   sasl->max_bytes = max_bytes;

@@ -12,7 +12,7 @@ typedef struct
   gboolean (*decode) (HbrLayer *layer, HbrSlice wire, HbrBuffer *plain, HbrBuffer *answer,
                       GError **error);
   gboolean (*encode) (HbrLayer *layer, HbrSlice plain, HbrBuffer *wire, GError **error);
-  /* (nullable): appends the layer's own goodbye. */
+  /* Nothing more will pass either way. Appends the layer's own goodbye, if it has one. */
   void (*finish) (HbrLayer *layer, HbrBuffer *wire);
   void (*free) (HbrLayer *layer);
 } HbrLayerType;

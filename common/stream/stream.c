@@ -308,8 +308,7 @@ hbr_stream_finish (HbrStream *stream)
     {
       HbrBuffer goodbye = { 0 };
 
-      if (layer->type->finish != NULL)
-        layer->type->finish (layer, &goodbye);
+      layer->type->finish (layer, &goodbye);
       send_through (stream, layer->below, &goodbye);
     }
 

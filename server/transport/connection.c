@@ -8,6 +8,8 @@
 #define LINGER_MAX_US (30 * HBR_SECONDS)
 /* How long a refusal waits for a call to answer. */
 #define REFUSAL_WAIT_US (5 * HBR_SECONDS)
+/* A TLS handshake holds tens of kilobytes that the budget does not see. */
+#define HANDSHAKE_US (10 * HBR_SECONDS)
 /* How long a request that has begun to arrive may take once the drain has started. */
 #define DRAIN_GRACE_US (2 * HBR_SECONDS)
 
@@ -44,8 +46,8 @@ close_now (gpointer data)
   hbr_buffer_clear (&connection->exchange.reply);
   g_clear_error (&connection->refusal);
   g_queue_unlink (&crowd->connections, &connection->link);
+  crowd->on_closed (connection->turned_away, crowd->data);
   g_free (connection);
-  crowd->on_closed (crowd->data);
   note_if_drained (crowd);
 }
 
@@ -152,6 +154,24 @@ static void
 on_drained (gpointer data)
 {
   advance (data);
+}
+
+void
+hbr_connection_start_tls (HbrConnection *connection, HbrLayer *tls)
+{
+  connection->tls = tls;
+  if (connection->refusal == NULL)
+    close_at (connection, g_get_monotonic_time () + HANDSHAKE_US);
+  hbr_stream_push_layer (connection->stream, tls);
+}
+
+static void
+on_tls_open (gpointer data)
+{
+  HbrConnection *connection = data;
+
+  if (connection->refusal == NULL)
+    hbr_task_cancel (&connection->deadline);
 }
 
 static void
@@ -262,11 +282,11 @@ evict (gpointer data)
 }
 
 void
-hbr_crowd_add (HbrCrowd *crowd, int fd, GError *refusal)
+hbr_crowd_add (HbrCrowd *crowd, int fd, const char *refusal)
 {
   static const HbrHolderType holder_type = { count_held_bytes, resume_reading, evict };
   static const HbrStreamHandler handler
-      = { .on_input = on_input, .on_end = on_end, .on_drained = on_drained };
+      = { .on_input = on_input, .on_end = on_end, .on_drained = on_drained, .on_open = on_tls_open };
   HbrConnection *connection = g_new (HbrConnection, 1);
 
   crowd->pressure.loop = crowd->worker->loop;
@@ -277,14 +297,14 @@ hbr_crowd_add (HbrCrowd *crowd, int fd, GError *refusal)
     .link.data = connection,
     .stream = hbr_stream_new (crowd->worker->loop, fd),
     .step = hbr_step_opening,
+    .turned_away = refusal != NULL,
     .holder.link.data = connection,
     .framer.max_bytes = (gsize)crowd->worker->settings->max_message_bytes,
   };
   g_queue_push_tail_link (&crowd->connections, &connection->link);
   hbr_stream_set_handler (connection->stream, &handler, connection);
   if (refusal != NULL)
-    hbr_connection_refuse (connection, HBR_REFUSAL_LIMIT, "%s", refusal->message);
-  g_clear_error (&refusal);
+    hbr_connection_refuse (connection, HBR_REFUSAL_LIMIT, "%s", refusal);
 }
 
 /* Closes whoever is idle or, after the grace, still sending; advance () sees to the rest. */

@@ -34,6 +34,7 @@ struct HbrConnection
   HbrStream *stream; /* NULL if it broke while busy */
   HbrStep step;
   HbrContinuation after_busy; /* set while a call or a helper thread is using the connection */
+  gboolean turned_away;
   gboolean input_ended;
   gboolean closing;       /* after what has been sent */
   gint64 linger_until_us; /* 0 until our side is finished */
@@ -61,6 +62,9 @@ gboolean hbr_step_sasl (HbrConnection *connection);
 gsize hbr_http_call_count_bytes (const struct HbrHttpCall *call);
 void hbr_http_call_free (struct HbrHttpCall *call);
 void hbr_negotiation_free (struct HbrNegotiation *negotiation);
+
+/* Takes over @tls. */
+void hbr_connection_start_tls (HbrConnection *connection, HbrLayer *tls);
 
 /* Hands the exchange to the services. */
 void hbr_connection_serve (HbrConnection *connection, HbrContinuation send_reply);

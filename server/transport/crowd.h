@@ -10,8 +10,8 @@ typedef struct
 {
   HbrWorker *worker;
   HbrGate *gate;
-  HbrFunc on_closed;  /* after each connection */
-  HbrFunc on_drained; /* after the last */
+  void (*on_closed) (gboolean turned_away, gpointer data);
+  HbrFunc on_drained;
   gpointer data;
 
   GQueue connections;
@@ -21,8 +21,8 @@ typedef struct
   HbrTask end_grace;
 } HbrCrowd;
 
-/* Takes over @fd. With a @refusal, which it takes over too, the client is told that and let go. */
-void hbr_crowd_add (HbrCrowd *crowd, int fd, GError *refusal);
+/* Takes over @fd. With a @refusal, the client is told that and turned away. */
+void hbr_crowd_add (HbrCrowd *crowd, int fd, const char *refusal);
 
 /* Closes each connection as soon as it owes its client nothing. */
 void hbr_crowd_drain (HbrCrowd *crowd);

@@ -26,9 +26,10 @@ struct HbrListener
   guint next_crowd;
 
   atomic_llong connections;
+  atomic_llong turned_away;
   gint64 max_connections;
   gint64 max_turned_away;
-  GError *full;
+  char *refusal;
 
   guint crowds_draining;
   HbrFunc on_drained;
@@ -39,7 +40,7 @@ typedef struct
 {
   HbrCrowd *crowd;
   int fd;
-  GError *refusal;
+  const char *refusal;
 } Arrival;
 
 static void
@@ -55,30 +56,30 @@ on_accepted (int fd, gpointer data)
 {
   static HbrLogLimit limit;
   HbrListener *listener = data;
-  gint64 excess = listener->connections - listener->max_connections;
+  gboolean full = listener->connections >= listener->max_connections;
 
   hbr_metric_add (HBR_METRIC_ACCEPTED, 1);
-  if (excess >= listener->max_turned_away)
+  if (full && listener->turned_away >= listener->max_turned_away)
     {
-      hbr_log_limited (&limit, HBR_LOG_WARNING, "hung up on a client: %s", listener->full->message);
+      hbr_log_limited (&limit, HBR_LOG_WARNING, "hung up on a client: %s", listener->refusal);
       close (fd);
       return;
     }
-  listener->connections++;
+  atomic_fetch_add (full ? &listener->turned_away : &listener->connections, 1);
   hbr_metric_add (HBR_METRIC_CONNECTIONS, 1);
 
   Arrival *arrival = g_new (Arrival, 1);
   *arrival = (Arrival){ &listener->crowds[listener->next_crowd++ % listener->n_crowds], fd,
-                        excess >= 0 ? g_error_copy (listener->full) : NULL };
+                        full ? listener->refusal : NULL };
   hbr_loop_post (arrival->crowd->worker->loop, on_arrival, arrival);
 }
 
 static void
-on_connection_closed (gpointer data)
+on_connection_closed (gboolean turned_away, gpointer data)
 {
   HbrListener *listener = data;
 
-  listener->connections--;
+  atomic_fetch_sub (turned_away ? &listener->turned_away : &listener->connections, 1);
   hbr_metric_add (HBR_METRIC_CONNECTIONS, -1);
 }
 
@@ -112,8 +113,7 @@ set_limits (HbrListener *listener, gint64 wanted)
   gint64 all = (gint64)MIN (files.rlim_cur, G_MAXINT32);
   listener->max_connections = MIN (wanted, all - SPARE_DESCRIPTORS (all));
   listener->max_turned_away = MAX_TURNED_AWAY (all);
-  listener->full = g_error_new (
-      HBR_SECURITY_ERROR, HBR_SECURITY_ERROR_UNREACHABLE,
+  listener->refusal = g_strdup_printf (
       "the gateway has %" G_GINT64_FORMAT " connections, the most that %s allows",
       listener->max_connections,
       listener->max_connections == wanted
@@ -204,7 +204,7 @@ hbr_listener_free (HbrListener *listener)
 {
   g_clear_pointer (&listener->acceptor, hbr_acceptor_free);
   g_clear_pointer (&listener->gate, hbr_gate_free);
-  g_clear_error (&listener->full);
+  g_free (listener->refusal);
   g_free (listener->crowds);
   g_free (listener);
 }

@@ -18,3 +18,5 @@ libserver_a_SOURCES += \
 	server/transport/via-http.c \
 	server/transport/via-sasl.c \
 	server/transport/via-socket.c
+
+check_PROGRAMS += tests/unit/users-test

@@ -8,10 +8,11 @@
 static void
 open_tls (HbrConnection *connection)
 {
-  connection->tls = hbr_gate_new_tls_layer (connection->crowd->gate);
-  if (connection->tls != NULL)
+  HbrLayer *tls = hbr_gate_new_tls_layer (connection->crowd->gate);
+
+  if (tls != NULL)
     {
-      hbr_stream_push_layer (connection->stream, connection->tls);
+      hbr_connection_start_tls (connection, tls);
       return;
     }
   hbr_connection_log (connection, HBR_REFUSAL_NO_TLS_HERE,

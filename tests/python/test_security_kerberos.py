@@ -1,0 +1,453 @@
+"""Kerberos on both sides, against a real KDC and an HBase that enforces ACLs."""
+
+import re
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+import pytest
+from thrift.Thrift import TApplicationException
+from thrift.transport.TTransport import TTransportException
+
+from localhbase.hbridge import CheckedHbridge, build_directory
+from localhbase.kerberos import CLIENT_SETTINGS, REALM, SUPERUSER, secured_hbase
+from localhbase.process import wait_until
+from support.clients import TRANSPORTS, open_client
+from support.secure import (
+    GATEWAY,
+    QOPS,
+    Identity,
+    defines,
+    http_client,
+    keytab_settings,
+    login_settings,
+    negotiate,
+    realm,
+    refusal_to_start,
+    sasl_client,
+    tls_context,
+)
+from support.stubs import t2
+from support.tables import create_table, make_put, table_name, values
+
+ALL_LEVELS = ",".join(QOPS)
+QOP = "hbase.thrift.security.qop"
+PROTECTION = "hbase.rpc.protection"
+LARGE = bytes(range(256)) * 8_000
+# Who may do what: each user has a table that the other may not even read.
+GRANTS = {
+    b"shared": {"alice": b"RW", "bob": b"R", "gateway": b"RW", "mallory": b"RW"},
+    b"alices": {"alice": b"RW"},
+    b"bobs": {"bob": b"RW"},
+}
+DO_AS = {"hbase.thrift.support.proxyuser": "true"}
+
+
+def proxy_user(name, users, hosts="127.0.0.1"):
+    return {f"hadoop.proxyuser.{name}.users": users, f"hadoop.proxyuser.{name}.hosts": hosts}
+
+
+def io_error(pattern):
+    return pytest.raises(t2.TIOError, match=pattern)
+
+
+@pytest.fixture(scope="module")
+def kdc(tmp_path_factory):
+    with realm(tmp_path_factory.mktemp("kdc"), ("alice", "bob", "hue", "mallory")) as process:
+        yield process
+
+
+@pytest.fixture(scope="module")
+def secured(kdc, tmp_path_factory):
+    site = {PROTECTION: ALL_LEVELS, **proxy_user("gateway", "alice,bob,hue")}
+    site |= proxy_user("brief", "*") | proxy_user("renewable", "*")
+    with secured_hbase(tmp_path_factory.mktemp("secured"), kdc, site) as hbase:
+        flags = ("--zookeeper", hbase.zookeeper, *defines(login_settings(kdc, SUPERUSER)))
+        with (
+            CheckedHbridge(tmp_path_factory.mktemp("superuser"), *flags) as gateway,
+            open_client(gateway.port) as admin,
+        ):
+            acl = b"hbase:acl"
+            wait_until(lambda: admin.tableExists(table_name(acl)), "the table of grants")
+            for table, grants in GRANTS.items():
+                create_table(admin, table)
+                for user, rights in grants.items():
+                    admin.put(acl, make_put(table, rights, b"l", user.encode()))
+        yield hbase
+
+
+@pytest.fixture
+def start(secured, kdc, start_hbridge):
+    """start(*settings, flags) runs a gateway with its keytab in front of the secured HBase."""
+
+    def start(*settings, flags=(), login=None, **options):
+        all_settings = defines(login or login_settings(kdc), *settings)
+        return start_hbridge("--zookeeper", secured.zookeeper, *all_settings, *flags, **options)
+
+    return start
+
+
+@pytest.fixture
+def dial(request):
+    """dial(gateway) is a plain client of it."""
+
+    def dial(gateway, transport="unframed"):
+        client = open_client(gateway.port, transport=transport)
+        request.addfinalizer(client.close)
+        return client
+
+    return dial
+
+
+def spnego_settings(kdc):
+    return {
+        "hbase.thrift.spnego.principal": f"HTTP/localhost@{REALM}",
+        "hbase.thrift.spnego.keytab.file": kdc.keytab("HTTP/localhost"),
+    }
+
+
+@pytest.fixture(scope="module")
+def guarded(secured, kdc, tmp_path_factory):
+    """A gateway that authenticates its clients, and lets hue act as alice."""
+    settings = defines(
+        login_settings(kdc),
+        spnego_settings(kdc),
+        {QOP: ALL_LEVELS, PROTECTION: "privacy"},
+        DO_AS | proxy_user("hue", "alice") | proxy_user("bob", "*", "192.0.2.0/24"),
+    )
+    directory = tmp_path_factory.mktemp("guarded")
+    with CheckedHbridge(directory, "--zookeeper", secured.zookeeper, *settings) as gateway:
+        for user, table in (("alice", b"alices"), ("bob", b"bobs")):
+            with sasl_client(gateway.port, user) as client:
+                wait_until(partial(may_read, client, table), "the grants to spread")
+        yield gateway
+
+
+def may_read(client, table):
+    try:
+        client.get(table, t2.TGet(b"row"))
+    except t2.TIOError as error:
+        assert "AccessDeniedException" in error.message
+        return False
+    return True
+
+
+def assert_round_trip(client, row, value=LARGE):
+    client.put(b"shared", make_put(row, value))
+    assert values(client.get(b"shared", t2.TGet(row))) == [value]
+
+
+# Towards HBase
+
+
+@pytest.mark.parametrize("level", QOPS)
+def test_a_keytab_login_at_each_level(start, dial, level):
+    client = dial(start({PROTECTION: level}))
+    assert_round_trip(client, level.encode())
+    with io_error("AccessDeniedException: .*user 'gateway'|AccessDeniedException: .*user=gateway"):
+        client.get(b"alices", t2.TGet(b"row"))
+
+
+def test_a_login_from_the_ticket_cache(start, dial, kdc, tmp_path):
+    cache = f"FILE:{tmp_path}/ticket"
+    client = dial(start(login=CLIENT_SETTINGS, env={"KRB5CCNAME": cache}))
+    with io_error("ticket cache has no valid ticket.*kinit"):
+        client.get(b"alices", t2.TGet(b"row"))
+    kdc.kinit("alice", cache=cache)
+
+    def recovered():
+        with suppress(t2.TIOError):
+            return client.get(b"alices", t2.TGet(b"row"))
+
+    wait_until(recovered, "the new ticket to be used")
+
+
+def test_kerberos_with_bootstrap_servers(secured, kdc, start_hbridge, dial):
+    flags = ("--bootstrap", f"localhost:{secured.master_port}", *defines(login_settings(kdc)))
+    assert_round_trip(dial(start_hbridge(*flags)), b"bootstrap", b"value")
+
+
+def test_a_list_of_server_principals_is_tried_in_turn(start, dial):
+    names = f"nobody/_HOST@{REALM}, HTTP/_HOST@{REALM}, {SUPERUSER}"
+    assert_round_trip(dial(start({"hbase.regionserver.kerberos.principal": names})), b"list", b"v")
+
+
+@pytest.mark.parametrize("source", ["keytab", "cache"])
+def test_short_tickets_are_replaced_with_no_failed_call(start, secured, kdc, tmp_path, source):
+    """Each call is by a new user, so that it needs a new link and a ticket that is valid now."""
+    life_s = 4
+    name = "brief" if source == "keytab" else "renewable"
+    kdc.add(name, "-maxlife", f"{life_s}s", "-maxrenewlife", "1h")
+    cache = f"FILE:{tmp_path}/ticket"
+    if source == "cache":
+        kdc.kinit(name, "-r", "1h", cache=cache)
+    login = login_settings(kdc, name) if source == "keytab" else CLIENT_SETTINGS
+    gateway = start(DO_AS, proxy_user(name, "*"), login=login, env={"KRB5CCNAME": cache})
+
+    end, calls = time.monotonic() + 2 * life_s, 0
+    with http_client(gateway.port) as old:
+        while time.monotonic() < end:
+            calls += 1
+            with http_client(gateway.port, do_as=f"{name}{calls}") as new:
+                assert new.getTableNamesByPattern(".*", False) == []
+            assert old.getTableNamesByPattern(".*", False) == []
+            time.sleep(0.1)
+    assert f"ugi={name}{calls} (auth:PROXY) via {name}@" in secured.log()
+    assert len(re.findall(rf"ISSUE.* {name}@{REALM} for krbtgt", kdc.log())) >= 3
+
+
+def test_an_expired_ticket_is_named(start, dial, kdc, tmp_path):
+    cache = f"FILE:{tmp_path}/ticket"
+    kdc.kinit("alice", "-l", "2s", cache=cache)
+    wait_until(lambda: subprocess.run(["klist", "-s", cache]).returncode, "the ticket to expire")
+    with io_error("Ticket expired.*kinit"):
+        dial(start(login=CLIENT_SETTINGS, env={"KRB5CCNAME": cache})).get(b"shared", t2.TGet(b"r"))
+
+
+@pytest.mark.parametrize(
+    ("principal", "said"),
+    [
+        ("nobody/_HOST", f"nobody/localhost@{REALM} not found in Kerberos database.*spelling"),
+        ("HTTP/_HOST", "did not accept a ticket for HTTP/.*hbase.regionserver.kerberos.principal"),
+    ],
+)
+def test_a_wrong_server_principal_is_named(start, dial, principal, said):
+    client = dial(start({"hbase.regionserver.kerberos.principal": f"{principal}@{REALM}"}))
+    with io_error(said) as refusal:
+        client.put(b"shared", make_put(b"row"))
+    assert "outcome unknown" not in refusal.value.message
+
+
+def test_a_stale_keytab_is_named(start, dial, kdc):
+    kdc.add("stale")
+    kdc.admin("cpw", "-randkey", "stale")
+    with io_error("cannot log in as stale@.*export the keytab again"):
+        dial(start(login=login_settings(kdc, "stale"))).get(b"shared", t2.TGet(b"row"))
+
+
+def test_simple_authentication_to_a_secured_hbase_names_the_fix(secured, start_hbridge, dial):
+    with io_error("Authentication is required.*hbase.security.authentication=kerberos"):
+        dial(start_hbridge("--zookeeper", secured.zookeeper)).get(b"shared", t2.TGet(b"row"))
+
+
+def test_no_fallback_to_simple_authentication_unless_allowed(start_hbridge, dial, kdc, table):
+    allowed = "hbase.ipc.client.fallback-to-simple-auth-allowed"
+    with io_error(f"does not use Kerberos.*{allowed}"):
+        dial(start_hbridge(*defines(login_settings(kdc)))).put(table, make_put(b"row"))
+    lenient = dial(start_hbridge(*defines(login_settings(kdc), {allowed: "true"})))
+    assert not lenient.exists(table, t2.TGet(b"row"))
+
+
+# From clients
+
+
+@pytest.mark.parametrize("level", QOPS)
+def test_sasl_at_each_level_runs_as_the_caller(guarded, level):
+    with sasl_client(guarded.port, "alice", level, protocol="compact") as alice:
+        assert_round_trip(alice, level.encode())
+    with sasl_client(guarded.port, "bob", level, api=1) as bob:
+        assert bob.get(b"shared", level.encode(), b"cf:q", {})[0].value == LARGE
+    with sasl_client(guarded.port, "bob", level) as bob, io_error("AccessDeniedException.*bob"):
+        bob.put(b"shared", make_put(b"row", b"a-secret-value"))
+    assert "a-secret-value" not in guarded.log()
+
+
+@pytest.mark.threaded
+def test_two_users_at_once_keep_their_own_rights(guarded):
+    def work(index):
+        user, own, other = (("alice", b"alices", b"bobs"), ("bob", b"bobs", b"alices"))[index % 2]
+        connect = sasl_client if index % 4 < 2 else http_client
+        with connect(guarded.port, user) as client:
+            for turn in range(10):
+                row = b"%d-%d" % (index, turn)
+                client.put(own, make_put(row, row))
+                assert values(client.get(own, t2.TGet(row))) == [row]
+                with io_error(f"AccessDeniedException.*{user}"):
+                    client.put(other, make_put(row))
+                with io_error(f"AccessDeniedException.*{user}"):
+                    client.get(other, t2.TGet(row))
+
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(work, range(12)))
+
+
+def test_a_scanner_answers_only_its_owner(guarded):
+    with sasl_client(guarded.port, "alice") as alice, sasl_client(guarded.port, "bob") as bob:
+        alice.put(b"alices", make_put(b"scanned"))
+        scanner = alice.openScanner(b"alices", t2.TScan(startRow=b"scanned"))
+        with pytest.raises(t2.TIllegalArgument):
+            bob.getScannerRows(scanner, 1)
+        bob.closeScanner(scanner)  # as for any unknown id, nothing happens
+    with http_client(guarded.port, "alice") as again:
+        assert [each.row for each in again.getScannerRows(scanner, 1)] == [b"scanned"]
+
+
+def test_an_http_connection_forgets_each_caller(guarded):
+    with http_client(guarded.port, "hue", do_as="alice") as client:
+        assert may_read(client, b"alices")
+        client.transport.extra = {}
+        assert not may_read(client, b"alices")
+        client.transport.user = "bob"
+        assert may_read(client, b"bobs")
+        client.transport.user = None
+        with pytest.raises(TApplicationException, match="requires Kerberos"):
+            may_read(client, b"bobs")
+        assert client.transport.status == 401
+        assert client.transport.response.headers["WWW-Authenticate"] == "Negotiate"
+
+
+def test_curl_negotiates(guarded, kdc, tmp_path):
+    kdc.kinit("alice", cache=f"FILE:{tmp_path}/ticket")
+    command = f"KRB5CCNAME=FILE:{tmp_path}/ticket curl -sf --noproxy localhost --negotiate -u :"
+    reply = subprocess.check_output(
+        ["env", *command.split(), "--data-binary", "@-", f"http://localhost:{guarded.port}/"],
+        input=b"\x80\x01\0\x01\0\0\0\x0cgetClusterId\0\0\0\0\0",
+    )
+    assert re.search(rb"getClusterId.*[-0-9a-f]{36}", reply, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("caller", "user", "said"),
+    [
+        ("hue", "bob", "'hue' may not act as 'bob'.*hadoop.proxyuser.hue.users"),
+        ("alice", "bob", "'alice' may not act as 'bob'"),
+        ("bob", "alice", "from 127.0.0.1.*hadoop.proxyuser.bob.hosts"),
+    ],
+)
+def test_do_as_is_refused(guarded, caller, user, said):
+    with http_client(guarded.port, caller, do_as=user) as client:
+        with pytest.raises(TApplicationException, match=said):
+            client.get(b"shared", t2.TGet(b"row"))
+        assert client.transport.status == 403
+
+
+def test_a_user_whom_hbase_does_not_let_the_gateway_be(guarded):
+    with sasl_client(guarded.port, "mallory") as client:
+        with io_error("not allowed to impersonate mallory.*hadoop.proxyuser") as refusal:
+            client.put(b"shared", make_put(b"row"))
+        assert "outcome unknown" not in refusal.value.message
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_plain_client_is_told_to_use_kerberos(guarded, dial, transport):
+    with pytest.raises(TApplicationException, match="requires Kerberos"):
+        dial(guarded, transport).put(b"shared", make_put(b"plain", LARGE))
+    with sasl_client(guarded.port, "alice") as alice:
+        assert not alice.exists(b"shared", t2.TGet(b"plain"))
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"service": "HTTP"}, f"authentication to {GATEWAY}@{REALM} failed.*must ask for a ticket"),
+        ({"authorization_id": "bob"}, "may not use SASL to act as .*bob"),
+        ({"mechanism": "PLAIN", "username": "alice", "password": "x"}, "GSSAPI, not PLAIN"),
+    ],
+)
+def test_sasl_is_refused(guarded, options, said):
+    with pytest.raises(TTransportException, match=said):
+        sasl_client(guarded.port, "alice", **options)
+
+
+def test_a_replayed_or_altered_sasl_frame_ends_the_connection(guarded):
+    for spoil in (lambda frame: frame + frame, lambda frame: frame[:-1] + bytes([frame[-1] ^ 1])):
+        with sasl_client(guarded.port, "alice", "integrity") as client:
+            socket = client.transport.transport
+            socket.write = lambda frame, spoil=spoil, write=socket.write: write(spoil(frame))
+            with pytest.raises(TTransportException):
+                for _ in range(2):
+                    client.get(b"shared", t2.TGet(b"row"))
+
+
+def assert_token_is_refused(port, authorization, said):
+    with http_client(port) as client:
+        client.transport.extra = {"Authorization": authorization}
+        with pytest.raises(TApplicationException, match=said):
+            client.get(b"shared", t2.TGet(b"row"))
+        assert client.transport.status == 401
+
+
+def test_spnego_is_refused(guarded):
+    _, used = negotiate("alice")
+    with http_client(guarded.port) as client:
+        client.transport.extra = {"Authorization": used}
+        assert may_read(client, b"alices")
+    assert_token_is_refused(guarded.port, used, "replay.*new token")
+    assert_token_is_refused(guarded.port, negotiate("alice", "gateway")[1], "must ask for a ticket")
+    assert_token_is_refused(guarded.port, "Negotiate bm90IGEgdG9rZW4=", "failed")
+    assert_token_is_refused(guarded.port, "Negotiate !", "token is empty")
+    assert_token_is_refused(guarded.port, "Basic YWxpY2U6c2VjcmV0", "requires Kerberos")
+    assert used.split()[1][:40] not in guarded.log() and "YWxpY2U6c2VjcmV0" not in guarded.log()
+
+
+def test_clock_skew_and_an_expired_ticket_are_named(start, kdc):
+    """An old token is what a client with a slow clock sends."""
+    kdc.add("hasty", "-maxlife", "2s")
+    kdc.kinit("hasty")
+    expiring, aging, made = negotiate("hasty")[1], negotiate("alice")[1], time.time()
+    strict = kdc.write_profile("strict.conf", "clockskew = 1")
+    gateway = start(spnego_settings(kdc), env={"KRB5_CONFIG": str(strict)})
+    wait_until(lambda: time.time() > made + 4, "the tokens to age")
+    assert_token_is_refused(gateway.port, aging, "Clock skew.*NTP")
+    assert_token_is_refused(gateway.port, expiring, "Ticket expired.*kinit")
+
+
+def test_a_required_level_cannot_be_avoided(start, kdc):
+    port = start(spnego_settings(kdc), {QOP: "privacy"}).port
+    with pytest.raises(Exception, match="requested quality of protection.*auth-conf"):
+        sasl_client(port, "alice", "integrity")
+    with http_client(port, "alice") as client, pytest.raises(TApplicationException, match="TLS"):
+        may_read(client, b"alices")
+
+
+def test_kerberos_under_tls(start, kdc, tmp_path):
+    server = Identity(tmp_path, "server")
+    port = start(spnego_settings(kdc), {QOP: "privacy"}, flags=server.flags).port
+    tls = tls_context(server)
+    with sasl_client(port, "alice", "privacy", tls) as client:
+        assert_round_trip(client, b"sasl under tls")
+    with http_client(port, "alice", tls=tls) as client:
+        assert_round_trip(client, b"spnego under tls")
+    off = pytest.raises(TApplicationException, match="hbase.thrift.support.proxyuser")
+    with http_client(port, "alice", "bob", tls) as client, off:
+        may_read(client, b"bobs")
+    with pytest.raises(TTransportException, match="requires TLS"):
+        sasl_client(port, "alice", "privacy")
+
+
+def test_the_java_gateways_http_setting_still_asks_for_kerberos(start, dial):
+    with pytest.raises(TApplicationException, match="requires Kerberos"):
+        may_read(dial(start({"hbase.regionserver.thrift.http": "true"}), "http"), b"shared")
+
+
+# Starting
+
+
+def test_a_keytab_is_not_lent_to_the_network_unless_that_is_meant(secured, kdc):
+    """--check applies the rules of a start, but binds nothing."""
+
+    def check(*flags):
+        command = [build_directory() / "hbridge", "--check", "--zookeeper", secured.zookeeper]
+        everywhere = ["--bind", "0.0.0.0", *defines(login_settings(kdc))]
+        return subprocess.run([*command, *everywhere, *flags], capture_output=True, text=True)
+
+    refused = check()
+    assert refused.returncode == 1 and "--allow-unauthenticated" in refused.stdout
+    assert check("--allow-unauthenticated").returncode == 0
+    guarded = check(*defines({QOP: "privacy"}))
+    assert guarded.returncode == 0 and f"{GATEWAY}@{REALM}, from the keytab" in guarded.stdout
+
+
+def test_bad_kerberos_settings_stop_the_start(kdc):
+    def refusal(*settings):
+        return refusal_to_start(*defines(*settings))
+
+    login = login_settings(kdc)
+    assert "klist -k" in refusal(login, {"hbase.thrift.keytab.file": kdc.keytab("alice")})
+    assert "not found" in refusal(login, {"hbase.thrift.keytab.file": kdc.keytab("absent")})
+    assert "need each other" in refusal(login, {"hbase.thrift.kerberos.principal": ""})
+    assert "hbase.master.kerberos" in refusal(login, {"hbase.master.kerberos.principal": ""})
+    assert "nothing uses" in refusal(keytab_settings(kdc))
+    assert "hbase.thrift.keytab.file" in refusal({QOP: "privacy"})
