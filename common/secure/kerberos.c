@@ -17,7 +17,8 @@ static const struct
   { { KRB5KDC_ERR_PREAUTH_FAILED, KRB5KRB_AP_ERR_BAD_INTEGRITY, KRB5KRB_AP_ERR_BADKEYVER },
     "the keytab's key is not the KDC's: export the keytab again" },
   { { KRB5KRB_AP_ERR_NOT_US, KRB5KRB_AP_WRONG_PRINC, KRB5KRB_AP_ERR_NOKEY },
-    "the client must ask for a ticket to the principal that this port uses" },
+    "the client must ask for a ticket to the principal that this port uses, whose keytab must "
+    "be current" },
   { { KRB5_KT_NOTFOUND }, "klist -k shows what a keytab holds" },
   { { KRB5KRB_AP_ERR_REPEAT }, "make a new token for each request" },
   { { KRB5_KDC_UNREACH, KRB5_REALM_UNKNOWN, KRB5_REALM_CANT_RESOLVE, KRB5_CONFIG_NODEFREALM },
@@ -32,7 +33,10 @@ reads_as (const char *cause, krb5_error_code code)
   gboolean same = g_str_equal (cause, words);
 
   krb5_free_error_message (NULL, words);
-  return same || (code == KRB5KRB_AP_ERR_NOT_US && strstr (cause, "ticket server") != NULL);
+  return same
+         || (code == KRB5KRB_AP_ERR_NOT_US
+             && (g_str_has_prefix (cause, "Request ticket server")
+                 || g_str_has_prefix (cause, "Cannot decrypt ticket for")));
 }
 
 static const char *

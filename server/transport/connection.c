@@ -285,8 +285,9 @@ void
 hbr_crowd_add (HbrCrowd *crowd, int fd, const char *refusal)
 {
   static const HbrHolderType holder_type = { count_held_bytes, resume_reading, evict };
-  static const HbrStreamHandler handler
-      = { .on_input = on_input, .on_end = on_end, .on_drained = on_drained, .on_open = on_tls_open };
+  static const HbrStreamHandler handler = {
+    .on_input = on_input, .on_end = on_end, .on_drained = on_drained, .on_open = on_tls_open
+  };
   HbrConnection *connection = g_new (HbrConnection, 1);
 
   crowd->pressure.loop = crowd->worker->loop;
