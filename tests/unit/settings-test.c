@@ -1,5 +1,6 @@
 /* Flags, site files and the reference. Nothing here opens a socket. */
 
+#include <ftw.h>
 #include <glib/gstdio.h>
 
 #include "server/settings/reference.h"
@@ -12,12 +13,32 @@
 #define QUORUM "hbase.zookeeper.quorum"
 #define REGISTRY "-Dhbase.client.registry.impl=org.apache.hadoop.hbase.client."
 
-/* Each test has a folder of its own, which GLib removes. */
+static int
+remove_entry (const char *path, const struct stat *status, int type, struct FTW *position)
+{
+  return g_remove (path);
+}
+
+static void
+remove_folder (gpointer data)
+{
+  g_autofree char *folder = g_steal_pointer ((char **)data);
+
+  g_assert_cmpint (nftw (folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS), ==, 0);
+}
+
+/* Each test has a folder of its own. G_TEST_OPTION_ISOLATE_DIRS would give one, but it leaks. */
 static const char *
 get_folder (void)
 {
-  g_assert_cmpint (g_mkdir_with_parents (g_get_user_config_dir (), 0700), ==, 0);
-  return g_get_user_config_dir ();
+  static char *folder;
+
+  if (folder == NULL)
+    {
+      folder = g_dir_make_tmp (NULL, NULL);
+      g_test_queue_destroy (remove_folder, (gpointer)&folder);
+    }
+  return folder;
 }
 
 static void
@@ -332,7 +353,7 @@ test_reference_is_current (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_unsetenv ("HADOOP_CONF_DIR");
   g_test_add_func ("/flags/defaults", test_defaults_are_safe);
   g_test_add_func ("/flags/own", test_own_flags);
