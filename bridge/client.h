@@ -11,6 +11,7 @@ struct HbrCluster
   struct HbrRegionCache *regions;
   struct HbrRecentWrites *recent_writes;
   struct HbrCounters *counters;
+  struct HbrTurns *turns;
   struct HbrFamilyVersions *family_versions;
   guint64 hash_seed;
 };

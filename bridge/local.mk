@@ -28,6 +28,7 @@ libbridge_a_SOURCES += \
 	bridge/order/counters.c bridge/order/counters.h \
 	bridge/order/order.c bridge/order/order.h \
 	bridge/order/recent.c bridge/order/recent.h \
+	bridge/order/turns.c bridge/order/turns.h \
 	bridge/order/versions.c bridge/order/versions.h \
 	bridge/rpc/exception.c bridge/rpc/exception.h \
 	bridge/rpc/frame.c bridge/rpc/frame.h \

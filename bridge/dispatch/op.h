@@ -62,6 +62,7 @@ struct HbrOp
   guint uncertain : 1;  /* some attempt may have been applied */
   guint alone : 1;      /* must not share an RPC with other callers */
   guint passed_counters : 1;
+  guint takes_turn : 1;
   guint settled : 1;
 
   HbrRegion *region; /* during a round: the primary */

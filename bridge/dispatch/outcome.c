@@ -3,6 +3,7 @@
 #include "bridge/client.h"
 #include "bridge/locate/replica.h"
 #include "bridge/order/order.h"
+#include "bridge/order/turns.h"
 #include "bridge/rpc/exception.h"
 
 static void
@@ -63,6 +64,7 @@ hbr_op_answer (HbrOp *op, const HbrResult *result, const GError *error, gboolean
     accept_result (op, result);
   else
     accept_error (op, error, shared);
+  hbr_turns_leave (op);
   op->target = NULL;
   g_clear_pointer (&op->region, hbr_region_unref);
   hbr_batch_count_answer (op->batch);

@@ -6,6 +6,7 @@
 #include "bridge/locate/locator.h"
 #include "bridge/locate/replica.h"
 #include "bridge/order/order.h"
+#include "bridge/order/turns.h"
 #include "bridge/rpc/exception.h"
 #include "common/report/metrics.h"
 
@@ -280,6 +281,21 @@ choose_round (HbrBatch *batch)
 }
 
 static void
+admit_writes (gpointer data)
+{
+  HbrBatch *batch = data;
+  gint64 due_us = hbr_order_admit (batch->round, batch->n_round);
+
+  if (due_us == 0)
+    {
+      locate_round (batch);
+      return;
+    }
+  hbr_metric_add (HBR_METRIC_ORDER_WAITS, 1);
+  hbr_task_schedule (&batch->task, batch->client->loop, due_us, locate_round, batch);
+}
+
+static void
 begin_round (gpointer data)
 {
   HbrBatch *batch = data;
@@ -289,14 +305,11 @@ begin_round (gpointer data)
   batch->n_unanswered = batch->n_round + 1; /* the extra one is for sending them all */
   batch->progressed = FALSE;
 
-  gint64 due_us = batch->reads ? 0 : hbr_order_admit (batch->round, batch->n_round);
-  if (due_us == 0)
-    {
-      locate_round (batch);
-      return;
-    }
-  hbr_metric_add (HBR_METRIC_ORDER_WAITS, 1);
-  hbr_task_schedule (&batch->task, batch->client->loop, due_us, locate_round, batch);
+  /* A batch of several rows takes no turns: two such could wait for each other. */
+  if (batch->reads)
+    locate_round (batch);
+  else if (batch->n_round > 1 || hbr_turns_enter (batch->round[0], admit_writes))
+    admit_writes (batch);
 }
 
 static int

@@ -181,6 +181,18 @@ find_tested_counter (const Admission *admission)
   return counter != NULL && !counter->was_deleted ? counter : NULL;
 }
 
+/* Whether @cell is a put that its own write deletes, and repeats afterwards. */
+static gboolean
+is_repeated_later (const HbrOp *op, const HbrCell *cell)
+{
+  HbrCell later;
+
+  for (HbrCellWalk walk = { op, op->afterwards, 0 }; hbr_cell_walk_next (&walk, &later);)
+    if (hbr_cell_same_column (&later, cell))
+      return TRUE;
+  return FALSE;
+}
+
 static void
 admit_value (Admission *admission, const HbrCell *cell)
 {
@@ -192,7 +204,7 @@ admit_value (Admission *admission, const HbrCell *cell)
    * cell that it tests; that cell's lead then spreads to the put's other columns. */
   gboolean server_knows
       = counter != NULL && !counter->was_deleted && (op->counts || counter == tested);
-  if (!server_knows && is_far_ahead (admission, counter))
+  if (!server_knows && is_far_ahead (admission, counter) && !is_repeated_later (op, cell))
     {
       hbr_cells_restamp (&op->batch->cells, cell, counter->column.timestamp + 1);
       if (!op->counts) /* whose reply will tell */

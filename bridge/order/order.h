@@ -4,7 +4,8 @@
  * leave one version, and a counter that is incremented more than once a millisecond has a timestamp
  * that runs ahead of the clock and hides whatever comes next. So the process remembers its last
  * writes, and only one that would collide pays: it waits out the millisecond (recent.c), or is
- * stamped past the counter (counters.c). A caller's own timestamps are never changed. */
+ * stamped past the counter (counters.c). A caller's own timestamps are never changed. What has yet
+ * to be acknowledged is the business of turns.c. */
 #pragma once
 
 #include "bridge/dispatch/op.h"

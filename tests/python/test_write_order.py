@@ -1,6 +1,7 @@
 """A write is never hidden by an earlier, acknowledged one, in or across batches and workers."""
 
 import struct
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -108,3 +109,36 @@ def test_a_callers_timestamp_is_left_alone_behind_a_counter(client, table):
     run_counter_ahead(client, table)
     client.put(table, make_put(b"r", b"old", timestamp=5))
     assert values(client.get(table, t2.TGet(b"r", timestamp=5))) == [b"old"]
+
+
+@pytest.mark.threaded
+def test_conditions_make_a_sound_lock(connect, table):
+    def take_and_release(client):
+        for _ in range(40):
+            while not client.checkAndPut(table, b"r", b"cf", b"q", None, make_put(b"r", b"held")):
+                pass
+            assert client.checkAndDelete(table, b"r", b"cf", b"q", b"held", t2.TDelete(b"r"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(take_and_release, [connect() for _ in range(8)]))
+
+
+@pytest.mark.threaded
+def test_a_counter_can_be_reset_while_others_increment_it(client, connect, table):
+    run_counter_ahead(client, table)
+    done = threading.Event()
+
+    def keep_incrementing(each):
+        while not done.is_set():
+            increment(each, table)
+
+    with ThreadPoolExecutor(6) as pool:
+        workers = [pool.submit(keep_incrementing, connect()) for _ in range(6)]
+        try:
+            for start in range(10**9, 10**11, 10**9):
+                client.put(table, make_put(b"r", struct.pack(">q", start)))
+                assert increment(client, table) > start
+        finally:
+            done.set()
+    for worker in workers:
+        worker.result()
