@@ -16,7 +16,7 @@ check_PROGRAMS =
 man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = autogen.sh README.md CHANGELOG.md
 
 TESTS = $(check_PROGRAMS)
 AM_TESTS_ENVIRONMENT = G_SLICE=always-malloc G_DEBUG=fatal-warnings G_TEST_SRCDIR=$(abs_top_srcdir);
