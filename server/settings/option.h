@@ -17,14 +17,14 @@ typedef enum
 typedef struct
 {
   HbrOptionKind kind;
-  const char *flags;    /* (nullable): its spellings, our own first: "--port -p" */
-  const char *argument; /* (nullable): what the help calls its value */
-  const char *keys;     /* (nullable): HBase's keys for it; only unneeded ones have several */
-  const char *initial;  /* (nullable): as it would be typed */
-  gsize offset;         /* in HbrSettings */
+  gboolean key_lifts_limit; /* in its key, 0 or less is "no limit" */
+  const char *flags;        /* (nullable): its spellings, our own first: "--port -p" */
+  const char *argument;     /* (nullable): what the help calls its value */
+  const char *keys;         /* (nullable): HBase's keys for it; only unneeded ones have several */
+  const char *initial;      /* (nullable): as it would be typed */
+  gsize offset;             /* in HbrSettings */
   gint64 min;
   gint64 max;
-  gboolean key_lifts_limit; /* HBase reads 0 or less as "no limit" */
   const char *help;
 } HbrOption;
 
