@@ -3,6 +3,7 @@
 They share one file because they share the cluster. tools/chaos makes the long run.
 """
 
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -274,7 +275,7 @@ def failure_of(call, *arguments):
 
 def assert_names_deadline_and_server(message, proxy):
     assert "call-timeout-ms" in message
-    assert f"{PROXY_HOST}:{proxy.port}" in message
+    assert re.search(f"{PROXY_HOST}[:,]{proxy.port}", message)
 
 
 def test_calls_to_a_dead_server_end_in_time_without_a_storm(

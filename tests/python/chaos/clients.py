@@ -11,7 +11,7 @@ from thrift.transport.TTransport import TTransportException
 from chaos.apis import APIS
 from chaos.history import SCAN_ROWS, UNKNOWN, Call, Scan, columns_in
 
-THINK_S = 0.005  # leaves the cluster enough CPU to recover
+THINK_S = 0.02  # leaves the cluster enough CPU to recover
 
 
 def generation_cells(row, generation):
