@@ -8,6 +8,7 @@ import pytest
 
 from localhbase.cache import SOURCE
 from localhbase.ports import HOST, free_port
+from support.secure import Identity
 from support.shell import Shell, Terminal
 from support.stubs import t2
 from support.tables import make_put, table_name, unique_name, values
@@ -331,8 +332,38 @@ def test_bad_files_and_flags_are_explained(offline, tmp_path):
 def test_a_silent_gateway_is_given_up_on(tmp_path):
     with socket.create_server((HOST, free_port())) as silent:
         port = silent.getsockname()[1]
+        with Terminal(Shell(port), tmp_path) as terminal:
+            terminal.type("list\n")
+            with silent.accept()[0] as connection:
+                connection.recv(1)
+                terminal.interrupt()
+                assert "outcome is unknown: interrupted" in terminal.expect("\nhbridge> ")
+
         error = Shell(port, "--timeout=1").error("put 't', 'r', 'f', 'v'")
         assert "outcome is unknown: no answer within --timeout" in error
+
+
+def test_tls_checks_both_sides(start_hbridge, gateway_port, t, tmp_path):
+    authority = Identity(tmp_path, "authority")
+    server, user = (Identity(tmp_path, name, authority) for name in ("server", "user"))
+    port = start_hbridge(*server.flags, "--tls-client-ca", authority.cert).port
+    trust = ("--tls-ca", authority.cert)
+
+    value = "v" * 100_000
+    secure = Shell(port, *trust, *user.flags)
+    assert secure.field("value", f"put {t}, 'r', 'cf', '{value}'; scan {t}") == [value]
+    assert Shell(port, *trust, "--tls-cert", user.both).json(f"count {t}") == [{"count": 1}]
+
+    refusals = {
+        "requires TLS": Shell(port),
+        "certificate is not trusted": Shell(port, "--tls", *user.flags),
+        "IP address mismatch": Shell(port, *trust, *user.flags, "--host", HOST),
+        "Does it need a client certificate": Shell(port, *trust),
+        "does the gateway serve TLS": Shell(gateway_port(), *trust),
+        "--tls-ca absent.pem: No such file": Shell(port, "--tls-ca", "absent.pem"),
+    }
+    for message, shell in refusals.items():
+        assert message in shell.error("list")
 
 
 def test_history_outlasts_the_session(shell, t, tmp_path):

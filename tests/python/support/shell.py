@@ -9,6 +9,7 @@ import select
 import struct
 import subprocess
 import termios
+from pathlib import Path
 
 from localhbase.hbridge import build_directory
 from localhbase.process import PATIENCE_S, wait_until
@@ -96,7 +97,11 @@ class Terminal:
         wait_until(lambda: not termios.tcgetattr(self.master)[3] & termios.ICANON, "the editor")
         os.write(self.master, keys.encode())
 
+    def is_asleep(self):
+        return Path(f"/proc/{self.child.pid}/stat").read_text().split()[2] == "S"
+
     def interrupt(self):
+        wait_until(self.is_asleep, "the shell to block, where a signal wakes it")
         os.write(self.master, b"\x03")
 
     def enter(self, keys):
