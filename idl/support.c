@@ -49,6 +49,31 @@ hbr_idl_finalize (GObject *object)
   parent->finalize (object);
 }
 
+static GObjectFinalizeFunc library_finalize;
+
+static void
+finalize_application_exception (GObject *object)
+{
+  library_finalize (object);
+  hbr_idl_finalize (object);
+}
+
+ThriftApplicationException *
+hbr_idl_new_application_exception (void)
+{
+  static GObjectClass *mended;
+
+  if (g_once_init_enter (&mended))
+    {
+      GObjectClass *class = g_type_class_ref (THRIFT_TYPE_APPLICATION_EXCEPTION);
+
+      library_finalize = class->finalize;
+      class->finalize = finalize_application_exception;
+      g_once_init_leave (&mended, class);
+    }
+  return g_object_new (THRIFT_TYPE_APPLICATION_EXCEPTION, NULL);
+}
+
 gint32
 hbr_idl_read_binary (ThriftProtocol *protocol, GByteArray **value, GError **error)
 {

@@ -3,6 +3,7 @@
 
 #include <glib-object.h>
 #include <thrift/c_glib/protocol/thrift_protocol.h>
+#include <thrift/c_glib/thrift_application_exception.h>
 
 /* For hash tables whose keys are GByteArrays. */
 guint hbr_idl_bytes_hash (gconstpointer bytes);
@@ -10,6 +11,9 @@ gboolean hbr_idl_bytes_equal (gconstpointer a, gconstpointer b);
 
 /* Chains up from a generated struct's finalizer. */
 void hbr_idl_finalize (GObject *object);
+
+/* Returns: (transfer full): one whose finalizer chains up. */
+ThriftApplicationException *hbr_idl_new_application_exception (void);
 
 /* Like Thrift's own readers, these return the number of bytes read, or -1. The first two free what
  * @value held before. */

@@ -7,7 +7,7 @@
 
 #include "idl/support.h"
 #include "thrift1_hbase_types.h"
-#include "thrift2_hbase_types.h"
+#include "thrift2_t_h_base_service.h"
 
 /* Pieces of the binary protocol. Ids, sizes and values are one-byte strings. */
 #define FIELD(type, id) type "\0" id
@@ -124,6 +124,21 @@ test_finalizers_chain_up (void)
   g_object_set_data_full (get, "witness", witness, g_object_unref);
   g_object_unref (get);
   g_assert_null (witness);
+}
+
+static void
+test_application_exception_does_not_leak (void)
+{
+  static const guint8 reply[]
+      = "\x80\1\0\3" I32 ("\0") I32 ("\0") FIELD (STRING_TYPE, "\1") I32 ("\2") "no" STOP;
+  g_autoptr (GObject) client
+      = g_object_new (THRIFT2_TYPE_T_H_BASE_SERVICE_CLIENT, "input_protocol", protocol, NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_byte_array_append (g_byte_array_set_size (buffered, 0), reply, sizeof reply - 1);
+  g_assert_false (thrift2_t_h_base_service_client_recv_put (THRIFT2_T_H_BASE_SERVICE_IF (client),
+                                                            NULL, &error));
+  g_assert_cmpstr (error->message, ==, "application error: no");
 }
 
 static void
@@ -273,6 +288,7 @@ main (int argc, char **argv)
   g_test_add_func ("/generated/both-apis-link", test_both_apis_link);
   g_test_add_func ("/generated/threads", test_threads_register_types_once);
   g_test_add_func ("/generated/finalizers", test_finalizers_chain_up);
+  g_test_add_func ("/generated/application-exception", test_application_exception_does_not_leak);
   g_test_add_func ("/generated/shared-map", test_shared_map_outlives_its_struct);
   g_test_add_func ("/generated/binary-keys", test_binary_keys_are_hashed_by_content);
   g_test_add_func ("/generated/enum-defaults", test_enum_defaults);
