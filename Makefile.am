@@ -19,7 +19,7 @@ CLEANFILES =
 EXTRA_DIST = autogen.sh README.md CHANGELOG.md
 
 TESTS = $(check_PROGRAMS)
-AM_TESTS_ENVIRONMENT = G_SLICE=always-malloc G_DEBUG=fatal-warnings G_TEST_SRCDIR=$(abs_top_srcdir);
+AM_TESTS_ENVIRONMENT = export G_SLICE=always-malloc G_DEBUG=fatal-warnings G_TEST_SRCDIR=$(abs_top_srcdir);
 
 # Everything that the daemon links, in link order. Unit tests link the same.
 LDADD = libserver.a libbridge.a libcommon.a libthriftidl.a libprotoidl.a \

@@ -103,11 +103,18 @@ HBR_DEFINE_BIG_ENDIAN (16)
 HBR_DEFINE_BIG_ENDIAN (32)
 HBR_DEFINE_BIG_ENDIAN (64)
 
+/* Most family names and many qualifiers are too short to be worth a call. */
 static inline guint8 *
 hbr_store_slice (guint8 *bytes, HbrSlice slice)
 {
-  if (slice.length > 0)
+  if (slice.length > 3)
     memcpy (bytes, slice.data, slice.length);
+  else if (slice.length > 0)
+    {
+      bytes[0] = slice.data[0];
+      bytes[slice.length / 2] = slice.data[slice.length / 2];
+      bytes[slice.length - 1] = slice.data[slice.length - 1];
+    }
   return bytes + slice.length;
 }
 

@@ -52,7 +52,7 @@ typedef struct
 
 /* Takes the first cell off @cells, which hbr_cells_take () has checked or hbr_cells_append ()
  * has written. Returns: FALSE at the end. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 hbr_cells_next (HbrSlice *cells, HbrCell *cell)
 {
   if (cells->length == 0)

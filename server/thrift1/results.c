@@ -1,62 +1,68 @@
 #include "server/thrift1/results.h"
 
-static inline void
-write_cell (HbrWriter *writer, const HbrCell *cell)
-{
-  hbr_write_binary_field (writer, 1, 0, cell->value);
-  hbr_write_field (writer, T_I64, 2, 1);
-  hbr_write_i64 (writer, cell->timestamp);
-  hbr_write_stop (writer);
-}
+/* The most by which any layout can be larger than the cell that it is made from. */
+#define CELL_GROWTH_BYTES 16
 
-static inline void
-write_column_name (HbrWriter *writer, const HbrCell *cell)
+typedef enum
 {
-  guint8 *at = hbr_write_length (writer, cell->family.length + 1 + cell->qualifier.length);
+  LAYOUT_CELLS,   /* list<TCell> */
+  LAYOUT_MAP,     /* map<Text, TCell> */
+  LAYOUT_COLUMNS, /* list<TColumn> */
+} Layout;
 
+static inline guint8 *
+put_column_name (guint8 *at, gboolean compact, const HbrCell *cell)
+{
+  at = hbr_put_size (at, compact, cell->family.length + 1 + cell->qualifier.length);
   at = hbr_store_slice (at, cell->family);
   *at++ = ':';
-  hbr_buffer_commit (writer->buffer, hbr_store_slice (at, cell->qualifier));
+  return hbr_store_slice (at, cell->qualifier);
+}
+
+G_ALWAYS_INLINE static inline guint8 *
+put_cells (guint8 *at, gboolean compact, Layout layout, HbrSlice cells)
+{
+  HbrCell cell;
+
+  while (hbr_cells_next (&cells, &cell))
+    {
+      if (layout == LAYOUT_COLUMNS)
+        at = hbr_put_field (at, compact, T_STRING, 1, 0);
+      if (layout != LAYOUT_CELLS)
+        at = put_column_name (at, compact, &cell);
+      if (layout == LAYOUT_COLUMNS)
+        at = hbr_put_field (at, compact, T_STRUCT, 2, 1);
+      at = hbr_put_binary_field (at, compact, 1, 0, cell.value);
+      at = hbr_put_i64 (hbr_put_field (at, compact, T_I64, 2, 1), compact, cell.timestamp);
+      *at++ = T_STOP;
+      if (layout == LAYOUT_COLUMNS)
+        *at++ = T_STOP;
+    }
+  return at;
 }
 
 static void
-write_column_map (HbrWriter *writer, const HbrResult *result)
+write_cells (HbrWriter *writer, Layout layout, const HbrResult *result)
 {
   HbrSlice cells = result->cells;
-  HbrCell cell;
 
-  hbr_write_field (writer, T_MAP, 2, 1);
-  hbr_write_map_header (writer, T_STRING, T_STRUCT, result->n_cells);
-  while (hbr_cells_next (&cells, &cell))
-    {
-      write_column_name (writer, &cell);
-      write_cell (writer, &cell);
-    }
-}
+  if (layout == LAYOUT_MAP)
+    hbr_write_map_header (writer, T_STRING, T_STRUCT, result->n_cells);
+  else
+    hbr_write_list_header (writer, T_STRUCT, result->n_cells);
 
-static void
-write_column_list (HbrWriter *writer, const HbrResult *result)
-{
-  HbrSlice cells = result->cells;
-  HbrCell cell;
-
-  hbr_write_field (writer, T_LIST, 3, 1);
-  hbr_write_list_header (writer, T_STRUCT, result->n_cells);
-  while (hbr_cells_next (&cells, &cell))
-    {
-      hbr_write_field (writer, T_STRING, 1, 0);
-      write_column_name (writer, &cell);
-      hbr_write_field (writer, T_STRUCT, 2, 1);
-      write_cell (writer, &cell);
-      hbr_write_stop (writer);
-    }
+  guint8 *at
+      = hbr_writer_reserve (writer, cells.length + (gsize)result->n_cells * CELL_GROWTH_BYTES);
+  at = writer->compact ? put_cells (at, TRUE, layout, cells) : put_cells (at, FALSE, layout, cells);
+  hbr_buffer_commit (writer->buffer, at);
 }
 
 static void
 write_row (HbrWriter *writer, const HbrResult *result, gboolean sort_columns)
 {
   hbr_write_binary_field (writer, 1, 0, hbr_cells_get_row (result->cells));
-  (sort_columns ? write_column_list : write_column_map) (writer, result);
+  hbr_write_field (writer, sort_columns ? T_LIST : T_MAP, sort_columns ? 3 : 2, 1);
+  write_cells (writer, sort_columns ? LAYOUT_COLUMNS : LAYOUT_MAP, result);
   hbr_write_stop (writer);
 }
 
@@ -87,13 +93,6 @@ hbr_thrift1_answer_rows (HbrCall *call, const HbrBatch *batch)
 void
 hbr_thrift1_answer_cells (HbrCall *call, const HbrBatch *batch)
 {
-  HbrWriter *writer = hbr_call_begin_reply (call, T_LIST);
-  const HbrResult *result = hbr_batch_get_result (batch, 0);
-  HbrSlice cells = result->cells;
-  HbrCell cell;
-
-  hbr_write_list_header (writer, T_STRUCT, result->n_cells);
-  while (hbr_cells_next (&cells, &cell))
-    write_cell (writer, &cell);
+  write_cells (hbr_call_begin_reply (call, T_LIST), LAYOUT_CELLS, hbr_batch_get_result (batch, 0));
   hbr_call_end_reply (call);
 }

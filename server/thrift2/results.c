@@ -1,16 +1,24 @@
 #include "server/thrift2/results.h"
 
-static inline void
-write_cell (HbrWriter *writer, const HbrCell *cell)
+/* The most by which a TColumnValue can be larger than the cell that it is made from. */
+#define CELL_GROWTH_BYTES 16
+
+G_ALWAYS_INLINE static inline guint8 *
+put_cells (guint8 *at, gboolean compact, HbrSlice cells)
 {
-  hbr_write_binary_field (writer, 1, 0, cell->family);
-  hbr_write_binary_field (writer, 2, 1, cell->qualifier);
-  hbr_write_binary_field (writer, 3, 2, cell->value);
-  hbr_write_field (writer, T_I64, 4, 3);
-  hbr_write_i64 (writer, cell->timestamp);
-  hbr_write_field (writer, T_BYTE, 6, 4);
-  hbr_write_byte (writer, (guint8)cell->type);
-  hbr_write_stop (writer);
+  HbrCell cell;
+
+  while (hbr_cells_next (&cells, &cell))
+    {
+      at = hbr_put_binary_field (at, compact, 1, 0, cell.family);
+      at = hbr_put_binary_field (at, compact, 2, 1, cell.qualifier);
+      at = hbr_put_binary_field (at, compact, 3, 2, cell.value);
+      at = hbr_put_i64 (hbr_put_field (at, compact, T_I64, 4, 3), compact, cell.timestamp);
+      at = hbr_put_field (at, compact, T_BYTE, 6, 4);
+      *at++ = (guint8)cell.type;
+      *at++ = T_STOP;
+    }
+  return at;
 }
 
 void
@@ -18,14 +26,17 @@ hbr_thrift2_write_result (HbrWriter *writer, const HbrResult *result, HbrSlice r
 {
   gboolean has_row = result->n_cells > 0 || result->exists;
   HbrSlice cells = result->cells;
-  HbrCell cell;
 
   if (has_row)
     hbr_write_binary_field (writer, 1, 0, result->n_cells > 0 ? hbr_cells_get_row (cells) : row);
   hbr_write_field (writer, T_LIST, 2, has_row ? 1 : 0);
   hbr_write_list_header (writer, T_STRUCT, result->n_cells);
-  while (hbr_cells_next (&cells, &cell))
-    write_cell (writer, &cell);
+
+  guint8 *at
+      = hbr_writer_reserve (writer, cells.length + (gsize)result->n_cells * CELL_GROWTH_BYTES);
+  at = writer->compact ? put_cells (at, TRUE, cells) : put_cells (at, FALSE, cells);
+  hbr_buffer_commit (writer->buffer, at);
+
   hbr_write_bool_field (writer, 3, 2, result->stale);
   hbr_write_bool_field (writer, 4, 3, result->partial);
   hbr_write_stop (writer);

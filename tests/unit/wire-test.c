@@ -304,7 +304,7 @@ test_guard_refuses_early (void)
 
       bytes.length = header_length;
       hbr_write_field (&writer, T_STRING, 1, 0);
-      hbr_buffer_commit (&bytes, hbr_write_length (&writer, ANY_SIZE));
+      hbr_write_size (&writer, ANY_SIZE);
       assert_verdict (&bytes, HBR_GUARD_BROKEN, "--max-message-bytes");
     }
 }
