@@ -5,3 +5,6 @@ EXTRA_DIST += docs examples tools tests/python tests/go tests/ruby tests/bench/c
 dist-hook:
 	chmod -R u+w $(distdir)
 	find $(distdir) \( -name __pycache__ -o -name 'gen-*' \) -type d -prune -exec rm -r {} +
+
+# Empty unless built with ThreadSanitizer.
+libcommon_a_SOURCES += tests/glib-tsan.c
