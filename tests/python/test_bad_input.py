@@ -9,8 +9,9 @@ from contextlib import suppress
 import pytest
 from thrift.Thrift import TApplicationException, TMessageType, TType
 
-from localhbase.ports import HOST
+from localhbase.ports import HOST, free_port
 from support.clients import TIMEOUT_MS, open_client
+from support.status import metric
 from support.stores import open_store
 from support.stubs import t1, t2
 from support.tables import create_table, make_put, values
@@ -221,12 +222,25 @@ CULPRIT_INDEXES = (20, 41, 63)
 
 
 @pytest.fixture
-def crowd(hbridge, connect, new_table):
+def crowd(start_hbridge, connect, new_table):
+    """crowd(method, arguments) makes one call from each of many clients, and sees them merge."""
+    daemon = start_hbridge(status_port=free_port())
     table = new_table(attributes={b"hbase.server.keyvalue.maxsize": b"200"})
-    clients = [connect() for _ in range(CLIENTS)]
+    clients = [connect(port=daemon.port) for _ in range(CLIENTS)]
     for client in clients:
         assert not client.exists(table, t2.TGet(b"warm-up"))
-    return lambda method, arguments: call_together(hbridge, clients, method, table, arguments)
+
+    def rpcs_saved():
+        calls, rpcs = (metric(daemon, f"hbridge_merge_size_{part}") for part in ("sum", "count"))
+        return calls - rpcs
+
+    def call(method, arguments):
+        before = rpcs_saved()
+        outcomes = call_together(daemon, clients, method, table, arguments)
+        assert rpcs_saved() - before >= CLIENTS / 2
+        return outcomes
+
+    return call
 
 
 @pytest.mark.threaded
