@@ -2,6 +2,8 @@
 fuzzers = tests/fuzz/call tests/fuzz/reply tests/fuzz/znode
 
 EXTRA_PROGRAMS = $(fuzzers)
+tests_fuzz_reply_SOURCES = tests/fuzz/reply.c tests/fuzz/intern.c
+tests_fuzz_znode_SOURCES = tests/fuzz/znode.c tests/fuzz/intern.c
 CLEANFILES += $(fuzzers)
 EXTRA_DIST += tests/fuzz/corpus tests/fuzz/fuzz.h
 
