@@ -11,6 +11,7 @@
 
 #define HBR_MAX_FILTER_TEXT_BYTES ((gsize)16 << 20)
 
-/* Both return a filter that lives wholly in @arena, or NULL with HBR_ERROR_INVALID. */
+/* Each returns a filter that lives wholly in @arena, or NULL with HBR_ERROR_INVALID. */
 Pb__Filter *hbr_filter_parse (HbrArena *arena, HbrSlice text, GError **error);
+Pb__Filter *hbr_filter_parse_for_reversed_scan (HbrArena *arena, HbrSlice text, GError **error);
 Pb__Filter *hbr_filter_unpack (HbrArena *arena, HbrSlice bytes, GError **error);

@@ -10,6 +10,7 @@
 typedef struct
 {
   HbrSlice source;
+  gboolean reversed;
   HbrToken token; /* the next one */
   guint depth;
   HbrArena *tree;
@@ -57,7 +58,7 @@ parse_arguments (Parser *parser, const HbrFilterKind *kind, HbrArena *arena, GEr
 static HbrFilterNode *
 parse_filter (Parser *parser, GError **error)
 {
-  const HbrFilterKind *kind = hbr_filter_kind_find (&parser->token, error);
+  const HbrFilterKind *kind = hbr_filter_kind_find (&parser->token, parser->reversed, error);
   g_auto (HbrArena) scratch = { 0 };
 
   if (kind == NULL)
@@ -162,8 +163,8 @@ parse_operand (Parser *parser, GError **error)
   return node;
 }
 
-Pb__Filter *
-hbr_filter_parse (HbrArena *arena, HbrSlice text, GError **error)
+static Pb__Filter *
+parse (HbrArena *arena, HbrSlice text, gboolean reversed, GError **error)
 {
   if (text.length > HBR_MAX_FILTER_TEXT_BYTES)
     {
@@ -174,7 +175,20 @@ hbr_filter_parse (HbrArena *arena, HbrSlice text, GError **error)
 
   g_auto (HbrArena) tree = { 0 };
   g_autoptr (GArray) arguments = g_array_new (FALSE, FALSE, sizeof (HbrArgument));
-  Parser parser = { text, hbr_token_scan (text, 0), .tree = &tree, .arguments = arguments };
+  Parser parser
+      = { text, reversed, hbr_token_scan (text, 0), .tree = &tree, .arguments = arguments };
   HbrFilterNode *root = parse_until (&parser, HBR_TOKEN_END, "AND, OR or the end", error);
   return root != NULL ? hbr_filter_node_pack (root, arena) : NULL;
+}
+
+Pb__Filter *
+hbr_filter_parse (HbrArena *arena, HbrSlice text, GError **error)
+{
+  return parse (arena, text, FALSE, error);
+}
+
+Pb__Filter *
+hbr_filter_parse_for_reversed_scan (HbrArena *arena, HbrSlice text, GError **error)
+{
+  return parse (arena, text, TRUE, error);
 }

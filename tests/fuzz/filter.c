@@ -1,8 +1,7 @@
 /* Fuzzes both ways in which a client gives a filter. */
 #include "bridge/filter/filter.h"
 #include "bridge/rpc/proto.h"
-
-int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 int
 LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
@@ -18,6 +17,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   if (filter != NULL && hbr_filter_unpack (&arena, hbr_proto_pack (&arena, filter), &error) == NULL)
     g_assert (strstr (error->message, "nesting") != NULL);
 
+  hbr_filter_parse_for_reversed_scan (&arena, hbr_slice (data, size), NULL);
   hbr_filter_unpack (&arena, hbr_slice (data, size), NULL);
   return 0;
 }
