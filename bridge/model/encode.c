@@ -157,7 +157,8 @@ encode_time_range (HbrArena *arena, HbrTimeRange range, GError **error)
 }
 
 static gboolean
-encode_query (HbrArena *arena, const HbrQuery *query, QueryParts *parts, GError **error)
+encode_query (HbrArena *arena, const HbrQuery *query, gboolean reversed, QueryParts *parts,
+              GError **error)
 {
   Pb__Authorizations authorizations = PB__AUTHORIZATIONS__INIT;
 
@@ -180,7 +181,8 @@ encode_query (HbrArena *arena, const HbrQuery *query, QueryParts *parts, GError 
   if (query->filter_bytes.data != NULL)
     parts->filter = hbr_filter_unpack (arena, query->filter_bytes, error);
   else if (query->filter_text.data != NULL)
-    parts->filter = hbr_filter_parse (arena, query->filter_text, error);
+    parts->filter = (reversed ? hbr_filter_parse_for_reversed_scan
+                              : hbr_filter_parse) (arena, query->filter_text, error);
   else
     return TRUE;
   return parts->filter != NULL;
@@ -197,7 +199,7 @@ hbr_encode_get (HbrArena *arena, const HbrGet *get, GError **error)
                              get->query.max_versions.value);
       return NULL;
     }
-  if (!hbr_row_check (get->row, error) || !encode_query (arena, &get->query, &parts, error))
+  if (!hbr_row_check (get->row, error) || !encode_query (arena, &get->query, FALSE, &parts, error))
     return NULL;
 
   Pb__Get *message = hbr_proto_new (arena, &pb__get__descriptor);
@@ -240,7 +242,7 @@ hbr_encode_scan (HbrArena *arena, const HbrScan *scan, GError **error)
 
   if ((scan->start_row.length > 0 && !hbr_row_check (scan->start_row, error))
       || (scan->stop_row.length > 0 && !hbr_row_check (scan->stop_row, error))
-      || !encode_query (arena, &scan->query, &parts, error)
+      || !encode_query (arena, &scan->query, scan->reversed, &parts, error)
       || !encode_family_ranges (arena, scan, message, error))
     return NULL;
 
