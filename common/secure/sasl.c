@@ -124,7 +124,7 @@ read_terms (HbrSasl *sasl, HbrSlice token, GError **error)
                          "the peer wants the protection '%s', but %s is '%s'; they must match",
                          theirs, sasl->levels_setting, ours);
     }
-  sasl->level = 1U << g_bit_nth_msf (shared, -1);
+  sasl->level = (shared & HBR_PROTECTION_PRIVACY) ?: (shared & HBR_PROTECTION_INTEGRITY) ?: shared;
   sasl->peer_frame_bytes = (hbr_load_u32 (terms.data) & MAX_STATED_BYTES) ?: MAX_FRAME_BYTES;
   if (terms.length > 4)
     sasl->requested_user = hbr_slice_to_text (hbr_slice_skip (hbr_buffer_view (&terms), 4));

@@ -1,11 +1,12 @@
 /* What a client's bytes meet before the services: sniffing, framing, HTTP and the SASL
- * negotiation. The first byte says in what pieces the rest arrives, which must not matter. */
+ * negotiation. The first byte says in what pieces the rest arrives, which must not matter. The
+ * same bytes are also tried as an HBase server's answer to a new connection. */
+#include "bridge/rpc/greeting.h"
 #include "server/transport/framing.h"
 #include "server/transport/http.h"
+#include "tests/fuzz/fuzz.h"
 
 #define MAX_MESSAGE_BYTES 2048
-
-int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
 
 typedef struct
 {
@@ -134,8 +135,19 @@ read_in_pieces (HbrSlice bytes, gsize piece)
   return reader.seen;
 }
 
+static void
+read_greeting (HbrSlice bytes, HbrGreetingStatus (*read) (HbrSlice, HbrGreetingAnswer *))
+{
+  HbrGreetingAnswer answer = { 0 };
+  HbrGreetingStatus status = read (bytes, &answer);
+
+  g_assert_true ((status == HBR_GREETING_REFUSED) == (answer.refusal != NULL));
+  g_assert_true (status != HBR_GREETING_ACCEPTED || answer.length <= bytes.length);
+  g_free (answer.refusal);
+}
+
 int
-LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   if (size == 0)
     return 0;
@@ -145,5 +157,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   g_autoptr (GString) in_pieces = read_in_pieces (bytes, (gsize)data[0] + 1);
 
   g_assert_true (g_string_equal (at_once, in_pieces));
+  read_greeting (bytes, hbr_greeting_read_sasl);
+  read_greeting (bytes, hbr_greeting_read_reply);
   return 0;
 }

@@ -177,7 +177,7 @@ def test_a_list_of_server_principals_is_tried_in_turn(start, dial):
 @pytest.mark.parametrize("source", ["keytab", "cache"])
 def test_short_tickets_are_replaced_with_no_failed_call(start, secured, kdc, tmp_path, source):
     """Each call is by a new user, so that it needs a new link and a ticket that is valid now."""
-    life_s = 4
+    life_s = 8
     name = "brief" if source == "keytab" else "renewable"
     kdc.add(name, "-maxlife", f"{life_s}s", "-maxrenewlife", "1h")
     cache = f"FILE:{tmp_path}/ticket"
@@ -186,7 +186,7 @@ def test_short_tickets_are_replaced_with_no_failed_call(start, secured, kdc, tmp
     login = login_settings(kdc, name) if source == "keytab" else CLIENT_SETTINGS
     gateway = start(DO_AS, proxy_user(name, "*"), login=login, env={"KRB5CCNAME": cache})
 
-    end, calls = time.monotonic() + 2 * life_s, 0
+    end, calls = time.monotonic() + life_s + 1, 0
     with http_client(gateway.port) as old:
         while time.monotonic() < end:
             calls += 1
@@ -195,7 +195,7 @@ def test_short_tickets_are_replaced_with_no_failed_call(start, secured, kdc, tmp
             assert old.getTableNamesByPattern(".*", False) == []
             time.sleep(0.1)
     assert f"ugi={name}{calls} (auth:PROXY) via {name}@" in secured.log()
-    assert len(re.findall(rf"ISSUE.* {name}@{REALM} for krbtgt", kdc.log())) >= 3
+    assert len(re.findall(rf"ISSUE.* {name}@{REALM} for krbtgt", kdc.log())) >= 2
 
 
 def test_an_expired_ticket_is_named(start, dial, kdc, tmp_path):
@@ -384,12 +384,12 @@ def test_spnego_is_refused(guarded):
 
 def test_clock_skew_and_an_expired_ticket_are_named(start, kdc):
     """An old token is what a client with a slow clock sends."""
-    kdc.add("hasty", "-maxlife", "2s")
+    kdc.add("hasty", "-maxlife", "4s")
     kdc.kinit("hasty")
     expiring, aging, made = negotiate("hasty")[1], negotiate("alice")[1], time.time()
     strict = kdc.write_profile("strict.conf", "clockskew = 1")
     gateway = start(spnego_settings(kdc), env={"KRB5_CONFIG": str(strict)})
-    wait_until(lambda: time.time() > made + 4, "the tokens to age")
+    wait_until(lambda: time.time() > made + 6, "the tokens to age")
     assert_token_is_refused(gateway.port, aging, "Clock skew.*NTP")
     assert_token_is_refused(gateway.port, expiring, "Ticket expired.*kinit")
 

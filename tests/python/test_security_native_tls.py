@@ -1,5 +1,6 @@
 """HBase's own TLS, on a cluster that also insists on Kerberos with privacy."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -62,6 +63,17 @@ def read_meta(gateway):
         return client.getScannerResults(b"hbase:meta", t2.TScan(), 1)
 
 
+def assert_refused(gateway, said):
+    """A hang-up is tried again until the call's deadline, which may pass before the first."""
+
+    def says_so():
+        with pytest.raises(t2.TIOError) as refusal:
+            read_meta(gateway)
+        return re.search(said, refusal.value.message)
+
+    wait_until(says_so, f"an error that says '{said}'", 30)
+
+
 def test_large_cells_travel_with_a_client_certificate(start):
     value = bytes(range(256)) * 20_000
     with open_client(start().port) as client:
@@ -116,8 +128,7 @@ def test_a_jks_store_is_refused_with_the_way_to_convert_it(cluster, tmp_path):
 def test_the_servers_certificate_is_checked_and_sighup_reloads(start, cluster, tmp_path):
     trusted = shutil.copy(cluster.stranger.cert, tmp_path)
     gateway = start({TRUSTSTORE: trusted})
-    with pytest.raises(t2.TIOError, match=f"certificate is not accepted.*{TRUSTSTORE}"):
-        read_meta(gateway)
+    assert_refused(gateway, f"certificate is not accepted.*{TRUSTSTORE}")
     shutil.copy(cluster.authority.cert, trusted)
     gateway.send_signal(signal.SIGHUP)
 
@@ -129,12 +140,9 @@ def test_the_servers_certificate_is_checked_and_sighup_reloads(start, cluster, t
 
 
 def test_the_servers_name_is_checked_unless_turned_off(start, cluster):
-    by_address = ("--bootstrap", f"127.0.0.1:{cluster.hbase.master_port}", "--call-timeout-ms=1500")
-    with pytest.raises(t2.TIOError, match="IP address mismatch"):
-        read_meta(start({}, *by_address))
-    assert read_meta(
-        start({"hbase.client.netty.tls.verify.server.hostname": "false"}, *by_address[:2])
-    )
+    by_address = ("--bootstrap", f"127.0.0.1:{cluster.hbase.master_port}")
+    assert_refused(start({}, *by_address, "--call-timeout-ms=1000"), "IP address mismatch")
+    assert read_meta(start({"hbase.client.netty.tls.verify.server.hostname": "false"}, *by_address))
 
 
 @pytest.mark.parametrize(
@@ -146,12 +154,10 @@ def test_the_servers_name_is_checked_unless_turned_off(start, cluster):
     ],
 )
 def test_a_mismatch_names_the_setting(start, cluster, settings, said):
-    gateway = start(settings, "--zookeeper", cluster.hbase.zookeeper, "--call-timeout-ms=2000")
-    with pytest.raises(t2.TIOError, match=said):
-        read_meta(gateway)
+    gateway = start(settings, "--zookeeper", cluster.hbase.zookeeper, "--call-timeout-ms=1000")
+    assert_refused(gateway, said)
 
 
 def test_no_fallback_to_plain_text(start_hbridge, cluster):
     settings = tls_settings(cluster.member, cluster.authority)
-    with pytest.raises(t2.TIOError, match="TLS"):
-        read_meta(start_hbridge("--call-timeout-ms=2000", *defines(settings)))
+    assert_refused(start_hbridge("--call-timeout-ms=1000", *defines(settings)), "TLS")

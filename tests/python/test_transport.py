@@ -1,6 +1,7 @@
 """Recognising, framing and ordering calls on the one port, seen from a bare socket."""
 
 import http.client
+import select
 import signal
 import socket
 import ssl
@@ -219,8 +220,9 @@ def test_half_sent_requests_that_fill_the_budget_are_evicted(start_hbridge, peer
     stalled = [peer("framed", port=gateway.port) for _ in range(4)]
     for each in stalled:
         each.send(put[:-1])
+    told, _, _ = select.select([each.socket for each in stalled], [], [], 60)
     with pytest.raises(TApplicationException, match="--max-buffered-bytes.*not run"):
-        stalled[0].reply("put")
+        next(each for each in stalled if each.socket in told).reply("put")
 
 
 @pytest.mark.threaded
