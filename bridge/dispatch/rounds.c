@@ -196,18 +196,14 @@ get_unlocated (const HbrBatch *batch)
   return batch->n_unlocated > 0 ? batch->round[batch->n_unlocated - 1] : NULL;
 }
 
+/* @region holds the last unlocated row, and so also those before it down to its start. */
 static void
 assign_region (HbrBatch *batch, HbrRegion *region)
 {
-  HbrOp *op = get_unlocated (batch);
-
-  do
-    {
-      op->region = hbr_region_ref (region);
-      batch->n_unlocated--;
-    }
-  while ((op = get_unlocated (batch)) != NULL && hbr_slice_equal (op->table, region->table)
-         && hbr_slice_compare (op->row, region->start_key) >= 0);
+  for (HbrOp *op; (op = get_unlocated (batch)) != NULL && hbr_slice_equal (op->table, region->table)
+                  && hbr_slice_compare (op->row, region->start_key) >= 0;
+       batch->n_unlocated--)
+    op->region = hbr_region_ref (region);
 }
 
 static void on_located (HbrRegion *region, const GError *error, gpointer data);

@@ -73,8 +73,8 @@ fail_lookup (Lookup *lookup, const GError *error)
   /* The lookup's time ran out, but that of a waiter who came later has not. */
   if (failure->code == HBR_ERROR_UNAVAILABLE)
     failure->code = HBR_ERROR_NOT_SERVING;
-  while (lookup->served.head != NULL)
-    answer_waiter (lookup->served.head->data, NULL, failure);
+  for (Waiter *waiter; (waiter = g_queue_peek_head (&lookup->served)) != NULL;)
+    answer_waiter (waiter, NULL, failure);
   end_lookup (lookup, 0);
 }
 

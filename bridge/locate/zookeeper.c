@@ -98,7 +98,7 @@ hbr_zookeeper_read (const HbrClusterOptions *options, HbrFact fact, GError **err
     [HBR_FACT_CLUSTER_ID] = "hbaseid",
   };
   g_autofree char *path = g_build_path ("/", options->znode_parent, znodes[fact], NULL);
-  char contents[MAX_ZNODE_BYTES];
+  char contents[MAX_ZNODE_BYTES] = "";
   int length = sizeof contents;
   const char *failure = read_znode (options->zookeeper, path, contents, &length);
   const char *value = failure == NULL

@@ -155,7 +155,7 @@ fail_link (Link *link, const GError *error)
     hbr_log_limited (&limit, HBR_LOG_WARNING, "%s", error->message);
   disconnect (link);
   for (guint count = link->calls.length; count > 0; count--)
-    finish_call (link->calls.head->data, NULL, error);
+    finish_call (g_queue_peek_head (&link->calls), NULL, error);
 }
 
 static void

@@ -69,7 +69,7 @@ call_scanner (HbrWalk *walk, const Pb__ScanRequest *request, gint64 timeout_us,
 static void
 leave_region (HbrWalk *walk)
 {
-  if (walk->is_open && !walk->client->closed)
+  if (walk->target != NULL && walk->is_open && !walk->client->closed)
     {
       Pb__ScanRequest request = PB__SCAN_REQUEST__INIT;
 
