@@ -50,7 +50,7 @@ gboolean hbr_cursor_read_number (HbrCursor *cursor, guint8 type, gint64 *value);
 static inline gboolean
 hbr_cursor_read_size (HbrCursor *cursor, guint32 *size)
 {
-  guint64 value;
+  guint64 value = 0;
 
   if (cursor->compact ? !hbr_cursor_read_varint (cursor, &value) : !hbr_cursor_has (cursor, 4))
     return FALSE;
