@@ -7,7 +7,6 @@ import re
 import pytest
 
 from localhbase.cache import SOURCE
-from localhbase.jars import selected_version
 from support import filters
 from support.calls import long, refusal, row_cells, scanned_rows
 from support.clients import open_client
@@ -27,10 +26,9 @@ def numbered(hbridge):
     return table
 
 
-def assert_selects(client, table, text, rows, backwards_too=True):
+def assert_selects(client, table, text, rows):
     assert scanned_rows(client, table, filterString=text) == rows, text
-    if backwards_too:
-        assert scanned_rows(client, table, filterString=text, reversed=True) == rows[::-1], text
+    assert scanned_rows(client, table, filterString=text, reversed=True) == rows[::-1], text
 
 
 @pytest.mark.parametrize("mask", list(itertools.product((0, 1), repeat=3)), ids=str)
@@ -38,12 +36,11 @@ def test_fuzzy_rows(client, numbered, mask):
     def matches(row, key):
         return all(free or a == b for a, b, free in zip(row, key, mask, strict=True))
 
-    for keys in ([b"a'\x01"], [b"\x01a'", b"'\x01a"]):
+    for keys in ([b"a'\x01"], [b"\x00\x00'"], [b"\x00\xffa", b"'\xffb"], [b"\x01a'", b"'\x01\xff"]):
         rows = [row for row in ROWS if any(matches(row, key) for key in keys)]
         for written in (bytes(mask), b"%d%d%d" % mask):
             text = filters.call("FuzzyRowFilter", *(a for key in keys for a in (key, written)))
-            # HBase 2.4 jumps too far in a reversed scan.
-            assert_selects(client, numbered, text, rows, not selected_version().startswith("2.4."))
+            assert_selects(client, numbered, text, rows)
 
 
 def test_row_ranges_in_any_order(client, numbered):

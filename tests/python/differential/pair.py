@@ -74,8 +74,8 @@ class Pair:
     def __getattr__(self, method):
         return lambda *args, **options: self.call(method, *args, **options)
 
-    def call(self, method, *args, ignore=()):
-        """Compares the answers, but for the fields named in `ignore`."""
+    def call(self, method, *args, ignore=(), settle=lambda answer: answer):
+        """Compares settle(answer), but for the fields named in `ignore`."""
         ours, java = (self.send(side, method, args, ignore) for side in (0, 1))
         failed = [isinstance(answer, TException) for answer in (ours, java)]
         if not any(failed):
@@ -83,7 +83,7 @@ class Pair:
             self.note_fields(args)
             if re.match("openScanner|scannerOpen", method):
                 return Scanner([ours, java])
-            agree = ours == java
+            agree = settle(ours) == settle(java)
         else:
             agree = all(failed) and failures_agree(ours, java)
         if not agree:
@@ -91,6 +91,8 @@ class Pair:
         return ours
 
     def differ(self, what, ours, java):
+        while isinstance(ours, list) and isinstance(java, list) and ours and ours[:1] == java[:1]:
+            ours, java = ours[1:], java[1:]
         self.differences.append(f"{what}\n  ours: {ours!r:.3000}\n  Java: {java!r:.3000}")
 
     def send(self, side, method, args, ignore=()):

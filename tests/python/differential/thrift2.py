@@ -1,5 +1,7 @@
 """Thrift2's calls. They steer clear of the Java bugs, which have tests of their own."""
 
+from itertools import zip_longest
+
 from differential.dice import FAMILIES, ROWS, SPLITS
 from differential.pair import TWIN, Scanner
 from localhbase.process import wait_until
@@ -63,17 +65,34 @@ def scan(dice):
     )
 
 
+def settle_partial(scan):
+    """After a full batch that ends its row, "more may follow" depends on where RPCs end."""
+
+    def settle(results):
+        for result, following in zip_longest(results, results[1:]):
+            goes_on = following is not None and following.row == result.row
+            if len(result.columnValues) == scan.batchSize and not goes_on:
+                result.partial = None
+        return results
+
+    return settle
+
+
 def read(pair, dice, table):
     pair.get(table, get(dice))
     pair.exists(table, get(dice))
     pair.getMultiple(table, dice.several(lambda: get(dice), 5, least=0))
     pair.existsAll(table, dice.several(lambda: get(dice), 5, least=0))
-    pair.getScannerResults(table, scan(dice), dice.choice([1, 3, 20, 500]))
 
-    scanner = pair.openScanner(table, scan(dice))
+    once = scan(dice)
+    pair.getScannerResults(table, once, dice.choice([1, 3, 20, 500]), settle=settle_partial(once))
+
+    paged = scan(dice)
+    scanner = pair.openScanner(table, paged)
     if isinstance(scanner, Scanner):
         for count in dice.choices([1, 2, 7, 30], k=3):
-            if not isinstance(pair.getScannerRows(scanner, count), list):
+            page = pair.getScannerRows(scanner, count, settle=settle_partial(paged))
+            if not isinstance(page, list):
                 break
         pair.closeScanner(scanner)
 
