@@ -1,4 +1,6 @@
-"""The right answer, wherever the Java gateways give a wrong one. With --java, these fail."""
+"""The right answer, wherever the Java gateways give a wrong one. Try them with --java."""
+
+import itertools
 
 import pytest
 from thrift.Thrift import TApplicationException
@@ -88,7 +90,7 @@ def test_an_existence_only_get_gives_the_row_and_no_cells(client, table):
 def test_zero_in_a_scan_means_unset(client, table, field):
     rows = [b"a", b"b", b"c"]
     client.putMultiple(table, [make_put(row) for row in rows])
-    assert scanned_rows(client, table, **{field: 0}) == rows
+    assert scanned_rows(client, table, caching=2, **{field: 0}) == rows
 
 
 # Reads
@@ -124,6 +126,18 @@ def test_fetching_the_most_rows_returns_those_there_are(client, old, table):
         old.scannerGetList(old.scannerOpen(table, b"", [], None), most),
     ):
         assert [result.row for result in results] == [ROW]
+
+
+def test_limit_counts_whole_rows_whatever_the_batch_size(client, new_table):
+    table = new_table(splits=[b"2", b"4"])
+    rows = [b"%d" % n for n in range(7)]
+    cells = [t2.TColumnValue(b"cf", b"%d" % n, b"") for n in range(6)]
+    client.putMultiple(table, [t2.TPut(row, cells[: 6 - n % 3]) for n, row in enumerate(rows)])
+    for backwards, size, limit in itertools.product((False, True), (1, 2, 3, 6), (1, 3, 5)):
+        fields = {"reversed": backwards, "batchSize": size, "caching": 3}
+        wanted = sorted(rows, reverse=backwards)[:limit]
+        expected = [row for row in scanned_rows(client, table, **fields) if row in wanted]
+        assert scanned_rows(client, table, limit=limit, **fields) == expected, fields
 
 
 def test_one_gateways_scanner_id_means_nothing_to_another(start_hbridge, connect, table):

@@ -52,13 +52,14 @@ def scan(dice):
     query = query_fields(dice)
     backwards = dice.maybe(dice.flag(), 0.5)
     start, stop = sorted([dice.bound(), dice.bound()], reverse=bool(backwards))
+    batch_size = dice.batch_size(query["filterString"])
     return t2.TScan(
         dice.maybe(start, 0.6),
         dice.maybe(stop, 0.6),
         reversed=backwards,
         caching=dice.caching(query["filterString"]),
-        batchSize=dice.batch_size(query["filterString"]),
-        limit=dice.maybe(dice.choice([-1, 1, 2, 5, 12])),
+        batchSize=batch_size,
+        limit=None if batch_size else dice.maybe(dice.choice([-1, 1, 2, 5, 12])),
         readType=dice.maybe(member(dice, t2.TReadType)),
         colFamTimeRangeMap=dice.maybe({dice.choice(FAMILIES): time_range(dice)}, 0.15),
         **query,
