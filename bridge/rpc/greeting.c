@@ -68,7 +68,8 @@ hbr_greeting_append_header (HbrBuffer *out, const HbrLinkKey *key, gboolean kerb
   packed = hbr_proto_pack (&arena, &call);
 
   /* Both the call's header and its empty request are so short that a length is one byte. */
-  guint8 *at = hbr_store_u32 (hbr_buffer_reserve (out, packed.length + 6), (guint32)packed.length + 2);
+  guint8 *at
+      = hbr_store_u32 (hbr_buffer_reserve (out, packed.length + 6), (guint32)packed.length + 2);
   at = hbr_store_slice (hbr_store_varint (at, packed.length), packed);
   hbr_buffer_commit (out, hbr_store_varint (at, 0));
 }

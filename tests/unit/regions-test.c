@@ -66,7 +66,8 @@ test_cache_matches_model (void)
     {
       guint table = g_rand_int (generator) % G_N_ELEMENTS (tables);
       guint first = g_rand_int (generator) % N_SPANS;
-      guint end = first + 1 + g_rand_int (generator) % (guint)MIN (N_SPANS - first, 1 + step % 9);
+      guint length = 1 + g_rand_int (generator) % (step % 4 == 0 ? (guint)N_SPANS : 2);
+      guint end = MIN (first + length, (guint)N_SPANS);
       HbrRegion *region = make_region (tables[table], first, end);
 
       g_ptr_array_add (all, region);

@@ -22,7 +22,7 @@ typedef struct
 } Scene;
 
 static gboolean
-send_piece (Scene *scene, guint8 row, guint8 first, guint end, gboolean partial, GError **error)
+send_piece (Scene *scene, guint8 row, guint8 first, guint8 end, gboolean partial, GError **error)
 {
   g_auto (HbrBuffer) cells = { 0 };
 
@@ -32,7 +32,7 @@ send_piece (Scene *scene, guint8 row, guint8 first, guint end, gboolean partial,
                                   hbr_slice (zeros, scene->value_bytes), 1, HBR_CELL_PUT });
 
   HbrResult piece
-      = { .cells = hbr_buffer_view (&cells), .n_cells = end - first, .partial = partial };
+      = { .cells = hbr_buffer_view (&cells), .n_cells = (guint)(end - first), .partial = partial };
   return hbr_rows_add (&scene->rows, &piece, error);
 }
 
@@ -70,7 +70,7 @@ send_all_rows (Scene *scene)
       gboolean ends_row = end >= scene->widths[row];
 
       end = MIN (end, scene->widths[row]);
-      g_assert_true (send_piece (scene, row, column, end,
+      g_assert_true (send_piece (scene, row, column, (guint8)end,
                                  !ends_row || g_rand_boolean (scene->generator), NULL));
       row = (guint8)(row + ends_row);
       column = ends_row ? 0 : (guint8)end;
