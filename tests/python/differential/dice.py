@@ -55,7 +55,7 @@ class Dice(random.Random):
         return self.randint(0, LAST_TIMESTAMP)
 
     def attributes(self):
-        return self.maybe({b"note\x00\xff": self.value(), b"_ttl": (10**15).to_bytes(8)})
+        return self.maybe({b"note\x00\xff": self.value(), b"_ttl": (10**15).to_bytes(8)}, 0.6)
 
     def comparison(self, operand):
         if self.flag():

@@ -139,5 +139,7 @@ class Pair:
     def assert_coverage(self):
         """Each method, and each field that a client can send, was part of a call that worked."""
         service = SERVICES[self.api]
-        assert set(methods(service)) - self.succeeded == set()
-        assert input_fields(service) - self.fields_sent == set()
+        missed = (set(methods(service)) - self.succeeded) | (
+            input_fields(service) - self.fields_sent
+        )
+        assert not missed, f"not covered: {sorted(missed)}"

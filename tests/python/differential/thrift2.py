@@ -101,9 +101,11 @@ def read(pair, dice, table):
 def mutation_fields(dice, visible=True):
     fields = {
         "attributes": dice.attributes() if visible else dice.maybe({b"note": b""}),
-        "durability": dice.maybe(member(dice, t2.TDurability)),
+        "durability": dice.maybe(member(dice, t2.TDurability), 0.7),
     }
-    return fields | ({"cellVisibility": dice.maybe(t2.TCellVisibility("label"))} if visible else {})
+    if visible:
+        fields["cellVisibility"] = dice.maybe(t2.TCellVisibility("label"), 0.7)
+    return fields
 
 
 def cells(dice):
@@ -155,12 +157,12 @@ def increment(dice, row):
         amount = dice.choice([None, 0, -3, 2**63 - 1])
         return t2.TColumnIncrement(dice.family(), qualifier, amount)
 
-    answer = dice.maybe(dice.flag())
+    answer = dice.maybe(dice.flag(), 0.6)
     return t2.TIncrement(row, dice.several(column), returnResults=answer, **mutation_fields(dice))
 
 
 def append(dice, row):
-    answer = dice.maybe(dice.flag())
+    answer = dice.maybe(dice.flag(), 0.6)
     return t2.TAppend(row, cells(dice), returnResults=answer, **mutation_fields(dice))
 
 
@@ -186,7 +188,7 @@ def writes(dice, table, rows):
 
 def family(dice, name):
     def maybe(value):
-        return dice.maybe(value, 0.6)
+        return dice.maybe(value, 0.7)
 
     flags = "blockCacheEnabled cacheBloomsOnWrite cacheDataOnWrite cacheIndexesOnWrite"
     flags += " compressTags evictBlocksOnClose inMemory"
