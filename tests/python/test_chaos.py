@@ -316,8 +316,8 @@ def test_calls_to_an_overloaded_server_end_in_time_without_a_storm(
 
 
 def test_bootstrap_nodes_lead_to_meta_wherever_it_moves(cluster, start_hbridge, open_api, row):
-    dead, alive = f"{HOST}:{free_port()}", f"{PROXY_HOST}:{cluster.servers[0].port}"
-    gateway = start_hbridge("--bootstrap", f"{dead},{alive}")
+    dead, server = f"{HOST}:{free_port()}", f"{PROXY_HOST}:{cluster.servers[0].port}"
+    gateway = start_hbridge("--bootstrap", f"{dead},{server},{HOST}:{cluster.active_master().port}")
     open_api(gateway)
     move_away(cluster, META)
     table = unique_name().decode()

@@ -110,15 +110,17 @@ def test_connections(start_hbridge, connect, table):
     wait_until(admitted, "the freed place")
 
 
-def test_buffered_bytes(start_hbridge, connect, client, table):
-    """A reply that can never fit is refused; a scan of the same rows comes in shorter pages."""
+@pytest.mark.parametrize("setting", ["max-buffered-bytes", "max-call-bytes"])
+def test_reply_size(start_hbridge, connect, client, table, setting):
+    """A reply that can never fit is refused, and a scanner that is refused loses no rows."""
     rows = [b"%02d" % number for number in range(40)]
     client.putMultiple(table, [make_put(row, bytes(1 << 20)) for row in rows])
-    small = connect(port=start_hbridge(f"--max-buffered-bytes={16 << 20}").port)
+    small = connect(port=start_hbridge(f"--{setting}={16 << 20}").port)
 
-    assert_refused("max-buffered-bytes", small.getMultiple, table, [t2.TGet(row) for row in rows])
-    assert_refused("max-buffered-bytes", small.getScannerResults, table, t2.TScan(), MAX_I32)
+    assert_refused(setting, small.getMultiple, table, [t2.TGet(row) for row in rows])
+    assert_refused(setting, small.getScannerResults, table, t2.TScan(), MAX_I32)
     scanner = small.openScanner(table, t2.TScan())
+    assert_refused(setting, small.getScannerRows, scanner, MAX_I32)
     pages = iter(lambda: small.getScannerRows(scanner, 5), [])
     assert [result.row for page in pages for result in page] == rows
 

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from chaos.checker import bystander_wait_s, check, recovery_s
+from chaos.checker import bystander_waits, check, waits_after_opening
 from chaos.faults import FAULTS
 from chaos.run import RPC_TIMEOUT_MS, Run, chaos_cluster, fault_order
 from localhbase.hbase import JavaGateway
@@ -49,10 +49,12 @@ def fault_row(history, name):
     episodes = [each for each in history.episodes if each.fault == name]
     errors = [c for c in history.calls if c.error and any(each.overlaps(c) for each in episodes)]
     unknown = sum("outcome unknown" in call.error for call in errors)
-    recoveries = [recovery_s(history, each) for each in episodes if each.online]
-    recovery = f"{max(recoveries):.2f}" if recoveries else ""
-    wait = max(bystander_wait_s(history, each) for each in episodes)
-    return [name, len(episodes), unknown, len(errors) - unknown, recovery, f"{wait:.2f}"]
+    longest = (
+        max((seconds for each in episodes for seconds, _ in waits(history, each)), default=None)
+        for waits in (waits_after_opening, bystander_waits)
+    )
+    seconds = ["" if each is None else f"{each:.2f}" for each in longest]
+    return [name, len(episodes), unknown, len(errors) - unknown, *seconds]
 
 
 def report(history, breaches):

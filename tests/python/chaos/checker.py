@@ -92,23 +92,23 @@ def needless_errors(history):
             yield f"{call.kind} by {call.client} during {faults}: {call.error[:300]}"
 
 
-def recovery_s(history, episode):
-    """How long the calls that were waiting went on after the last region had opened."""
-    if episode.online is None:
-        return None
-    return max([0, *(c.end - episode.online for c in history.calls if c.start < episode.online)])
+def waits_after_opening(history, episode):
+    """(seconds, call) for those that were still waiting when the last region had opened."""
+    online = episode.online or float("inf")
+    return [(call.end - online, call) for call in history.calls if call.start < online < call.end]
 
 
-def bystander_wait_s(history, episode):
-    """The longest call to the healthy server."""
+def bystander_waits(history, episode):
+    """(seconds, call) for those to the healthy server."""
     calls = (c for c in history.calls if c.client.startswith("bystander") and episode.overlaps(c))
-    return max((call.end - call.start for call in calls), default=0)
+    return [(call.end - call.start, call) for call in calls]
 
 
-def too_long(measure, limit_s, history):
+def too_long(waits, limit_s, history):
     for episode in history.episodes:
-        if (seconds := measure(history, episode) or 0) > limit_s:
-            yield f"{seconds:.1f} s in '{episode.fault}'"
+        late = [f"{c.kind} {s:.1f} s" for s, c in waits(history, episode) if s > limit_s]
+        if late:
+            yield f"in '{episode.fault}': {', '.join(late[:20])}"
 
 
 def check(history, limit_s):
@@ -122,7 +122,7 @@ def check(history, limit_s):
         "stale row in a scan": stale_rows,
         "torn row": torn_rows,
         "needless error": needless_errors,
-        "slow recovery": partial(too_long, recovery_s, limit_s),
-        "healthy server hindered": partial(too_long, bystander_wait_s, limit_s),
+        "slow recovery": partial(too_long, waits_after_opening, limit_s),
+        "healthy server hindered": partial(too_long, bystander_waits, limit_s),
     }
     return {name: list(rule(history)) for name, rule in rules.items()}

@@ -1,4 +1,7 @@
-"""The faults. Each gets the Run and the server that is to be sick, and leaves the cluster whole."""
+"""The faults. Each gets the Run and the server that is to be sick, and leaves the cluster whole.
+
+One that keeps a region unreachable after it has opened returns the time when that ended.
+"""
 
 import signal
 import time
@@ -150,3 +153,4 @@ def lose_and_move(run, victim):
     move_away(run.cluster, run.table, run.random.choice(regions).start)
     victim.proxy.heal()
     victim.proxy.cut()
+    return time.time()

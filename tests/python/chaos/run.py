@@ -102,12 +102,12 @@ class Run:
         victim = self.choose_victim()
         episode = Episode(name, FAULTS[name].loses_replies, time.time())
         self.history.episodes.append(episode)
-        FAULTS[name](self, victim)
+        healed = FAULTS[name](self, victim)
         self.cluster.mover.online_regions(self.table)
         self.wait_for_clients()
         episode.end = time.time()
         openings = (when for server in self.cluster.servers for when in server.openings())
-        episode.online = max((when for when in openings if when > episode.start), default=None)
+        episode.online = healed or max((t for t in openings if t > episode.start), default=None)
         return episode
 
     def wait_for_clients(self, timeout_s=300):
