@@ -16,7 +16,7 @@ require (const Reader *reader, gboolean holds, const char *what)
 static gboolean
 equal (Bytes a, Bytes b)
 {
-  return a.size == b.size && memcmp (a.data, b.data, a.size) == 0;
+  return a.size == b.size && (a.size == 0 || memcmp (a.data, b.data, a.size) == 0);
 }
 
 /* Reads a struct, keeping the binary fields whose ids are below @count. */
