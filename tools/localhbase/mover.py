@@ -9,7 +9,9 @@ from pathlib import Path
 from .hbase import client_settings
 from .jvm import Jvm, JvmOptions
 from .ports import HOST, free_port
-from .process import PATIENCE_S, wait_until
+from .process import wait_until
+
+_PATIENCE_S = 600  # creating or flushing 2,000 regions takes minutes
 
 
 class MoverError(Exception):
@@ -48,7 +50,7 @@ class Mover(Jvm):
         self._ask("balancer-off")
 
     def _ask(self, *words: str) -> list[str]:
-        with socket.create_connection((HOST, self._port), PATIENCE_S) as connection:
+        with socket.create_connection((HOST, self._port), _PATIENCE_S) as connection:
             connection.sendall(f"{' '.join(words)}\n".encode())
             outcome, _, result = connection.makefile().read().partition(" ")
         if outcome != "ok":
