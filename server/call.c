@@ -194,6 +194,8 @@ hbr_call_new_batch (HbrCall *call, HbrBatchShape shape, HbrSlice table)
 {
   call->table = table;
   call->batch = hbr_batch_new (call->client, call->user, shape);
+  if ((call->method->flags & HBR_METHOD_WRITES) != 0)
+    hbr_batch_expect_bytes (call->batch, call->exchange->request.length / 4 * 5);
   return call->batch;
 }
 

@@ -3,6 +3,7 @@ libserver_a_SOURCES += \
 	server/call.c server/call.h \
 	server/exchange.h \
 	server/method.c server/method.h \
+	server/results.h \
 	server/scanners.c server/scanners.h \
 	server/worker.c server/worker.h \
 	server/thrift1/column.h \

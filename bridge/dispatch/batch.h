@@ -24,6 +24,9 @@ HbrBatch *hbr_batch_new (HbrClient *client, const char *user, HbrBatchShape shap
 /* Not while it runs. */
 void hbr_batch_free (HbrBatch *batch);
 
+/* Says about how many bytes of cells will be added, which saves moving them as they come. */
+void hbr_batch_expect_bytes (HbrBatch *batch, gsize bytes);
+
 /* For faults that the caller finds in its own input. Takes over @error. */
 void hbr_batch_refuse (HbrBatch *batch, GError *error);
 

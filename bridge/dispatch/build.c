@@ -37,6 +37,12 @@ hbr_batch_free (HbrBatch *batch)
   hbr_buffer_clear (&batch->cells);
 }
 
+void
+hbr_batch_expect_bytes (HbrBatch *batch, gsize bytes)
+{
+  hbr_buffer_reserve (&batch->cells, bytes);
+}
+
 gboolean
 hbr_client_check_batch_size (const HbrClient *client, gsize n_items, GError **error)
 {

@@ -139,6 +139,7 @@ hbr_rows_add (HbrRows *rows, const HbrResult *piece, GError **error)
 gboolean
 hbr_rows_add_reply (HbrRows *rows, const Pb__ScanResponse *response, HbrSlice block, GError **error)
 {
+  hbr_buffer_reserve (&rows->cells, block.length);
   for (gsize i = 0; i < response->n_cells_per_result; i++)
     {
       HbrResult piece = {

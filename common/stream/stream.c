@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#define READ_BYTES ((gsize)64 * 1024)
+#define READ_BYTES ((gsize)256 * 1024)
 #define KEEPALIVE_SECONDS 60
 
 G_DEFINE_QUARK (hbr_stream_error, hbr_stream_error)
@@ -181,7 +181,7 @@ on_need_room (uv_handle_t *handle, size_t suggested, uv_buf_t *room)
   if (input->length >= READ_BYTES && stream->bottom == NULL)
     {
       room->base = (char *)hbr_buffer_reserve (input, READ_BYTES);
-      room->len = MIN (input->capacity - input->length, 4 * READ_BYTES);
+      room->len = MIN (input->capacity - input->length, READ_BYTES);
     }
 }
 

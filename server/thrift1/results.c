@@ -1,7 +1,6 @@
 #include "server/thrift1/results.h"
 
-/* The most by which any layout can be larger than the cell that it is made from. */
-#define CELL_GROWTH_BYTES 16
+#include "server/results.h"
 
 typedef enum
 {
@@ -51,8 +50,7 @@ write_cells (HbrWriter *writer, Layout layout, const HbrResult *result)
   else
     hbr_write_list_header (writer, T_STRUCT, result->n_cells);
 
-  guint8 *at
-      = hbr_writer_reserve (writer, cells.length + (gsize)result->n_cells * CELL_GROWTH_BYTES);
+  guint8 *at = hbr_writer_reserve (writer, hbr_result_bound_size (result));
   at = writer->compact ? put_cells (at, TRUE, layout, cells) : put_cells (at, FALSE, layout, cells);
   hbr_buffer_commit (writer->buffer, at);
 }
@@ -70,6 +68,7 @@ void
 hbr_thrift1_write_page (HbrWriter *writer, const HbrResult *results, guint n_results,
                         gboolean sort_columns)
 {
+  hbr_reserve_for_page (writer, results, n_results);
   hbr_write_list_header (writer, T_STRUCT, n_results);
   for (guint i = 0; i < n_results; i++)
     write_row (writer, &results[i], sort_columns);
@@ -83,6 +82,7 @@ hbr_thrift1_answer_rows (HbrCall *call, const HbrBatch *batch)
 
   for (guint i = 0; i < count; i++)
     n_found += hbr_batch_get_result (batch, i)->n_cells > 0;
+  hbr_reserve_for_batch (writer, batch);
   hbr_write_list_header (writer, T_STRUCT, n_found);
   for (guint i = 0; i < count; i++)
     if (hbr_batch_get_result (batch, i)->n_cells > 0)

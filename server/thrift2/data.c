@@ -1,4 +1,5 @@
 /* THBaseService's data methods. */
+#include "server/results.h"
 #include "server/scanners.h"
 #include "server/thrift2/requests.h"
 #include "server/thrift2/results.h"
@@ -60,6 +61,7 @@ answer_results (HbrCall *call, const HbrBatch *batch)
   HbrWriter *writer = hbr_call_begin_reply (call, T_LIST);
   guint count = hbr_batch_get_length (batch);
 
+  hbr_reserve_for_batch (writer, batch);
   hbr_write_list_header (writer, T_STRUCT, count);
   for (guint i = 0; i < count; i++)
     hbr_thrift2_write_result (writer, hbr_batch_get_result (batch, i),

@@ -1,7 +1,6 @@
 #include "server/thrift2/results.h"
 
-/* The most by which a TColumnValue can be larger than the cell that it is made from. */
-#define CELL_GROWTH_BYTES 16
+#include "server/results.h"
 
 G_ALWAYS_INLINE static inline guint8 *
 put_cells (guint8 *at, gboolean compact, HbrSlice cells)
@@ -32,8 +31,7 @@ hbr_thrift2_write_result (HbrWriter *writer, const HbrResult *result, HbrSlice r
   hbr_write_field (writer, T_LIST, 2, has_row ? 1 : 0);
   hbr_write_list_header (writer, T_STRUCT, result->n_cells);
 
-  guint8 *at
-      = hbr_writer_reserve (writer, cells.length + (gsize)result->n_cells * CELL_GROWTH_BYTES);
+  guint8 *at = hbr_writer_reserve (writer, hbr_result_bound_size (result));
   at = writer->compact ? put_cells (at, TRUE, cells) : put_cells (at, FALSE, cells);
   hbr_buffer_commit (writer->buffer, at);
 
@@ -46,6 +44,7 @@ void
 hbr_thrift2_write_page (HbrWriter *writer, const HbrResult *results, guint n_results,
                         gboolean sort_columns)
 {
+  hbr_reserve_for_page (writer, results, n_results);
   hbr_write_list_header (writer, T_STRUCT, n_results);
   for (guint i = 0; i < n_results; i++)
     hbr_thrift2_write_result (writer, &results[i], HBR_NO_SLICE);
