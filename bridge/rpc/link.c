@@ -8,6 +8,7 @@
 #include "common/report/metrics.h"
 
 #define DIAL_TIMEOUT_US (10 * HBR_SECONDS)
+#define MAX_EXPECTED_BYTES ((gsize)16 * 1024 * 1024)
 #define REST_US (100 * HBR_MS)
 #define IDLE_US (300 * HBR_SECONDS)
 
@@ -248,6 +249,8 @@ on_input (gpointer data)
       rest = hbr_slice_skip (rest, 4 + frame.length);
     }
   hbr_stream_consume (link->stream, input.length - rest.length);
+  if (rest.length >= 4)
+    hbr_stream_expect (link->stream, 4 + MIN (hbr_load_u32 (rest.data), MAX_EXPECTED_BYTES));
 }
 
 static void

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define READ_BYTES ((gsize)256 * 1024)
+#define MIN_READ_BYTES ((gsize)4096)
 #define KEEPALIVE_SECONDS 60
 
 G_DEFINE_QUARK (hbr_stream_error, hbr_stream_error)
@@ -19,6 +20,7 @@ struct HbrStream
 
   HbrBuffer input;
   gsize consumed;
+  HbrSlice landed; /* during on_input, the input may still lie in the landing area instead */
 
   gboolean connecting;
   gboolean paused;
@@ -35,7 +37,8 @@ typedef struct
   HbrBuffer bytes;
 } Write;
 
-/* Small reads land here first, so that a stream holds no more memory than it was sent. */
+/* Reads land here first, so that a stream holds no more memory than it was sent, and what is
+ * consumed at once is never copied. */
 static _Thread_local guint8 landing[READ_BYTES];
 
 static void update_reading (HbrStream *stream);
@@ -178,11 +181,21 @@ on_need_room (uv_handle_t *handle, size_t suggested, uv_buf_t *room)
       stream->consumed = 0;
     }
   *room = (uv_buf_t){ .base = (char *)landing, .len = sizeof landing };
-  if (input->length >= READ_BYTES && stream->bottom == NULL)
-    {
-      room->base = (char *)hbr_buffer_reserve (input, READ_BYTES);
-      room->len = MIN (input->capacity - input->length, READ_BYTES);
-    }
+  if (stream->bottom != NULL)
+    return;
+  if (input->length >= READ_BYTES && input->capacity - input->length < MIN_READ_BYTES)
+    hbr_buffer_reserve (input, READ_BYTES);
+  if (input->capacity - input->length >= MIN_READ_BYTES)
+    *room = (uv_buf_t){ .base = (char *)input->data + input->length,
+                        .len = MIN (input->capacity - input->length, READ_BYTES) };
+}
+
+static void
+keep_landed (HbrStream *stream)
+{
+  if (stream->landed.length > 0)
+    hbr_buffer_append (&stream->input, stream->landed);
+  stream->landed = HBR_NO_SLICE;
 }
 
 static void
@@ -204,6 +217,8 @@ on_read (uv_stream_t *socket, ssize_t count, const uv_buf_t *room)
     ;
   else if (stream->bottom != NULL)
     receive_through (stream, stream->bottom, bytes);
+  else if (bytes.data == landing && stream->input.length == 0)
+    stream->landed = bytes;
   else if (bytes.data == landing)
     hbr_buffer_append (&stream->input, bytes);
   else
@@ -213,6 +228,7 @@ on_read (uv_stream_t *socket, ssize_t count, const uv_buf_t *room)
     stream->handler->on_open (stream->data);
   if (!is_freed (stream))
     stream->handler->on_input (stream->data);
+  keep_landed (stream);
 }
 
 static void
@@ -250,12 +266,19 @@ hbr_stream_set_paused (HbrStream *stream, gboolean paused)
 HbrSlice
 hbr_stream_peek (HbrStream *stream)
 {
+  if (stream->landed.length > 0)
+    return stream->landed;
   return hbr_slice_skip (hbr_buffer_view (&stream->input), stream->consumed);
 }
 
 void
 hbr_stream_consume (HbrStream *stream, gsize count)
 {
+  if (stream->landed.length > 0)
+    {
+      stream->landed = hbr_slice_skip (stream->landed, count);
+      return;
+    }
   stream->consumed += count;
   if (stream->consumed < stream->input.length)
     return;
@@ -269,7 +292,7 @@ hbr_stream_take (HbrStream *stream, gsize count, HbrBuffer *owner)
   HbrSlice input = hbr_stream_peek (stream);
   HbrSlice rest = hbr_slice_skip (input, count);
 
-  if (rest.length > count)
+  if (rest.length > count || stream->landed.length > 0)
     {
       hbr_buffer_append (owner, hbr_slice (input.data, count));
       hbr_stream_consume (stream, count);
@@ -281,6 +304,19 @@ hbr_stream_take (HbrStream *stream, gsize count, HbrBuffer *owner)
   if (rest.length > 0)
     hbr_buffer_append (&stream->input, rest);
   return hbr_slice (input.data, count);
+}
+
+void
+hbr_stream_expect (HbrStream *stream, gsize count)
+{
+  HbrSlice input = hbr_stream_peek (stream);
+
+  if (count <= input.length)
+    return;
+  hbr_buffer_drop_front (&stream->input, stream->consumed);
+  stream->consumed = 0;
+  hbr_buffer_reserve (&stream->input, count - stream->input.length + MIN_READ_BYTES);
+  keep_landed (stream);
 }
 
 void
@@ -323,7 +359,7 @@ hbr_stream_finish (HbrStream *stream)
 gsize
 hbr_stream_count_input (const HbrStream *stream)
 {
-  gsize count = stream->input.length - stream->consumed;
+  gsize count = stream->input.length - stream->consumed + stream->landed.length;
 
   for (const HbrLayer *layer = stream->top; layer != NULL; layer = layer->below)
     count += layer->held_bytes;
@@ -414,6 +450,7 @@ hbr_stream_free (HbrStream *stream)
   for (HbrLayer *layer; (layer = stream->top) != NULL; layer->type->free (layer))
     stream->top = layer->below;
   hbr_task_cancel (&stream->announce_end);
+  stream->landed = HBR_NO_SLICE;
   hbr_buffer_clear (&stream->input);
   uv_close ((uv_handle_t *)&stream->socket, on_closed);
 }

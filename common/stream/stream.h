@@ -49,9 +49,12 @@ void hbr_stream_push_layer (HbrStream *stream, HbrLayer *layer);
 HbrSlice hbr_stream_peek (HbrStream *stream);
 void hbr_stream_consume (HbrStream *stream, gsize count);
 
-/* Consumes @count bytes, but keeps them alive in @owner, an empty buffer. They are copied only
- * if more input follows than that. Returns: the bytes. */
+/* Consumes @count bytes, but keeps them alive in @owner, an empty buffer. A large request that
+ * came alone is not copied. Returns: the bytes. */
 HbrSlice hbr_stream_take (HbrStream *stream, gsize count, HbrBuffer *owner);
+
+/* Makes room for the input to grow to @count bytes without being moved. Only for a trusted peer. */
+void hbr_stream_expect (HbrStream *stream, gsize count);
 
 /* Takes over the contents of @bytes, leaving it empty, and writes at once what the socket takes. */
 void hbr_stream_send (HbrStream *stream, HbrBuffer *bytes);
