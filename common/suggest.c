@@ -35,7 +35,9 @@ hbr_nearest_name (const char *word, const char *const *names)
 
   for (; length <= MAX_WORD_LENGTH && *names != NULL; names++)
     {
-      gsize distance = edit_distance (word, length, *names);
+      gsize name_length = strlen (*names);
+      gsize at_least = MAX (length, name_length) - MIN (length, name_length);
+      gsize distance = at_least < best ? edit_distance (word, length, *names) : at_least;
 
       if (distance < best)
         {
