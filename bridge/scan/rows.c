@@ -190,15 +190,19 @@ hbr_rows_shrink (HbrRows *rows)
   /* Moving what is left costs no more than what was taken, so paging stays linear. */
   if (rows->taken_bytes == 0 || rows->taken_bytes < hbr_rows_count_bytes (rows))
     return;
-  hbr_buffer_drop_front (&rows->cells, rows->taken_bytes);
-  g_array_remove_range (rows->results, 0, rows->n_taken);
+
+  HbrBuffer cells = { 0 };
+  GArray *results = g_array_new (FALSE, FALSE, sizeof (HbrResult));
+
+  if (hbr_rows_count_bytes (rows) > 0)
+    hbr_buffer_append (&cells, hbr_slice_skip (hbr_buffer_view (&rows->cells), rows->taken_bytes));
+  g_array_append_vals (results, &g_array_index (rows->results, HbrResult, rows->n_taken),
+                       hbr_rows_count_ready (rows));
+  hbr_buffer_clear (&rows->cells);
+  g_array_unref (rows->results);
+  rows->cells = cells;
+  rows->results = results;
   rows->row_offset -= rows->taken_bytes;
   rows->taken_bytes = 0;
   rows->n_taken = 0;
-  if (rows->cells.length == 0)
-    {
-      hbr_buffer_clear (&rows->cells);
-      g_array_unref (rows->results);
-      rows->results = g_array_new (FALSE, FALSE, sizeof (HbrResult));
-    }
 }
