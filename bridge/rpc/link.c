@@ -33,8 +33,9 @@ typedef enum
 
 struct HbrLinks
 {
-  GHashTable *current; /* by key: where new calls go */
-  GQueue all;          /* with retired links, which only finish their calls */
+  GHashTable *current;  /* by key: where new calls go */
+  GQueue all;           /* with retired links, which only finish their calls */
+  GHashTable *suspects; /* servers that have lost a region while silent, and not spoken since */
 };
 
 typedef struct
@@ -106,6 +107,22 @@ set_state (Link *link, LinkState state, gint64 tend_in_us)
   hbr_metric_add (HBR_METRIC_LINKS, (state == LINK_READY) - (link->state == LINK_READY));
   link->state = state;
   tend_in (link, tend_in_us);
+}
+
+static gboolean
+is_suspect (const Link *link)
+{
+  GHashTable *suspects = link->client->links->suspects;
+
+  return g_hash_table_size (suspects) > 0 && g_hash_table_contains (suspects, link->key.server);
+}
+
+static void
+note_heard (Link *link)
+{
+  link->heard_us = g_get_monotonic_time ();
+  if (is_suspect (link))
+    g_hash_table_remove (link->client->links->suspects, link->key.server);
 }
 
 static void
@@ -239,7 +256,7 @@ on_input (gpointer data)
   HbrSlice input = hbr_stream_peek (link->stream);
   HbrSlice rest = input;
 
-  link->heard_us = g_get_monotonic_time ();
+  note_heard (link);
   while (rest.length >= 4 && rest.length - 4 >= hbr_load_u32 (rest.data))
     {
       HbrSlice frame = hbr_slice (rest.data + 4, hbr_load_u32 (rest.data));
@@ -280,7 +297,7 @@ on_dialled (HbrStream *stream, const GError *error, gpointer data)
       return;
     }
   link->stream = stream;
-  link->heard_us = g_get_monotonic_time ();
+  note_heard (link);
   set_state (link, LINK_READY, WATCH_US);
   hbr_stream_set_handler (stream, &handler, link);
   for (GList *node = link->calls.head; node != NULL; node = node->next)
@@ -292,7 +309,7 @@ on_dialled (HbrStream *stream, const GError *error, gpointer data)
 static void
 watch_for_silence (Link *link)
 {
-  if (g_get_monotonic_time () - link->heard_us < SILENCE_US)
+  if (g_get_monotonic_time () - link->heard_us < SILENCE_US && !is_suspect (link))
     return;
 
   g_autoptr (GHashTable) regions = g_hash_table_new (NULL, NULL);
@@ -413,6 +430,7 @@ on_call_abandoned (gpointer data)
 void
 hbr_links_abandon_region (HbrClient *client, const HbrRegion *region)
 {
+  g_hash_table_add (client->links->suspects, (gpointer)region->server);
   for (GList *links = client->links->all.head; links != NULL; links = links->next)
     {
       Link *link = links->data;
@@ -433,6 +451,7 @@ hbr_links_new (void)
   HbrLinks *links = g_new0 (HbrLinks, 1);
 
   links->current = g_hash_table_new (hbr_link_key_hash, hbr_link_key_equal);
+  links->suspects = g_hash_table_new (NULL, NULL);
   return links;
 }
 
@@ -447,5 +466,6 @@ void
 hbr_links_free (HbrLinks *links)
 {
   g_hash_table_unref (links->current);
+  g_hash_table_unref (links->suspects);
   g_free (links);
 }
