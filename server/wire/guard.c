@@ -1,6 +1,7 @@
 #include "server/wire/guard.h"
 
 #include "server/wire/cursor.h"
+#include "server/wire/writer.h"
 
 #define MAX_NAME_BYTES 256
 
@@ -106,6 +107,12 @@ push_level (Walk *walk, HbrGuardLevel level)
 }
 
 static gboolean
+is_value_type (guint8 type)
+{
+  return type < G_N_ELEMENTS (hbr_compact_codes) && hbr_compact_codes[type] != 0;
+}
+
+static gboolean
 enter_container (Walk *walk, guint8 type)
 {
   HbrMessage *message = &walk->guard->message;
@@ -113,10 +120,14 @@ enter_container (Walk *walk, guint8 type)
 
   if (!hbr_cursor_read_container (&walk->cursor, type, &container))
     return FALSE;
+
+  /* An empty container may leave its types out, but c_glib stumbles over wrong ones even there. */
+  for (guint i = 0; i < G_N_ELEMENTS (container.types); i++)
+    if (!is_value_type (container.types[i])
+        && (container.count > 0 || container.types[i] != T_STOP))
+      return hbr_cursor_break (&walk->cursor);
   if (container.count == 0)
     return TRUE;
-  if (container.types[0] == T_STOP || container.types[1] == T_STOP)
-    return hbr_cursor_break (&walk->cursor);
 
   /* Each value takes a byte at least. */
   guint32 n_values = container.count << (type == T_MAP);

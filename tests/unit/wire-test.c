@@ -303,6 +303,11 @@ test_guard_refuses_early (void)
       assert_verdict (&bytes, HBR_GUARD_BROKEN, "--max-message-bytes");
 
       bytes.length = header_length;
+      hbr_write_field (&writer, T_LIST, 1, 0);
+      hbr_write_list_header (&writer, T_U64, 0);
+      assert_verdict (&bytes, HBR_GUARD_BROKEN, "unknown type");
+
+      bytes.length = header_length;
       hbr_write_field (&writer, T_STRING, 1, 0);
       hbr_write_size (&writer, ANY_SIZE);
       assert_verdict (&bytes, HBR_GUARD_BROKEN, "--max-message-bytes");
