@@ -5,8 +5,12 @@
 /* A lead this short is waited out, which leaves nothing in the future. */
 #define MAX_WAITED_LEAD_MS 2
 
+/* A longer lead is a caller's mistake, such as microseconds. A marker there would outlast this
+ * process, and hide every put made afterwards. */
+#define MAX_LEAD_MS ((gint64)10 * 365 * 24 * 60 * 60 * 1000)
+
 /* Keeping a cell ahead takes a thousand increments a second, so there are few; but cells that
- * callers dated in the future stay for ever. */
+ * callers dated in the future stay long. */
 #define MAX_ROWS 100000
 #define SWEEP_INTERVAL_MS 1000
 
@@ -135,7 +139,7 @@ hbr_counters_record (HbrCounters *counters, guint64 row_hash, HbrSlice cells)
 
   while (hbr_cells_next (&cells, &cell))
     {
-      if (cell.timestamp <= now_ms || cell.timestamp > G_MAXINT64 / 2)
+      if (cell.timestamp <= now_ms || cell.timestamp - now_ms > MAX_LEAD_MS)
         continue;
 
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&counters->lock);

@@ -142,3 +142,11 @@ def test_a_counter_can_be_reset_while_others_increment_it(client, connect, table
             done.set()
     for worker in workers:
         worker.result()
+
+
+def test_a_counter_dated_in_microseconds_gets_no_marker_there(client, table):
+    microseconds = int(time.time() * 1e6)
+    client.put(table, make_put(b"r", struct.pack(">q", 1), timestamp=microseconds))
+    assert increment(client, table) == 2
+    client.deleteSingle(table, t2.TDelete(b"r"))
+    assert increment(client, table) == 3
