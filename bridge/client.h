@@ -37,5 +37,6 @@ gint64 hbr_client_new_deadline (const HbrClient *client);
 /* Drops what is cached about @table. Call after a change to its schema or state. */
 void hbr_client_forget_table (HbrClient *client, HbrSlice table);
 
-/* Whether one call may hold @call_bytes of cells. */
+/* Whether one call may hold @call_bytes of cells. The error is transient if others have the room,
+ * since those that hog it are soon dropped. */
 gboolean hbr_client_check_room (const HbrClient *client, gsize call_bytes, GError **error);

@@ -96,7 +96,9 @@ hbr_client_check_room (const HbrClient *client, gsize call_bytes, GError **error
                  " bytes (--max-call-bytes); ask for fewer at a time",
                  client->options->max_call_bytes);
   else if (call_bytes > HBR_BUDGET_EXEMPT_BYTES && hbr_budget_is_spent ())
-    g_set_error_literal (error, HBR_ERROR, HBR_ERROR_UNAVAILABLE,
+    g_set_error_literal (error, HBR_ERROR,
+                         hbr_budget_is_too_small_for (call_bytes) ? HBR_ERROR_UNAVAILABLE
+                                                                  : HBR_ERROR_BUSY,
                          "IOException: the gateway has no room for a large call just now "
                          "(--max-buffered-bytes)");
   else

@@ -16,5 +16,8 @@ void hbr_budget_refund (gsize bytes);
 gsize hbr_budget_get_used (void);
 gboolean hbr_budget_is_spent (void);
 
+/* Whether a call with so many bytes of cells, and their copies, could spend it all by itself. */
+gboolean hbr_budget_is_too_small_for (gsize bytes);
+
 /* Whether so much is in use that work which nobody waits for should pause. */
 gboolean hbr_budget_is_tight (void);

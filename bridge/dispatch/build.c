@@ -304,6 +304,7 @@ static gboolean
 check_cell (const HbrBatch *batch, const HbrCell *cell, gsize size, GError **error)
 {
   gint64 max_bytes = batch->client->options->max_cell_bytes;
+  gsize room = MIN (batch->cells.capacity, (gsize)batch->client->options->max_call_bytes);
 
   /* HBase leaves the cell's own length out of the count. */
   if (max_bytes > 0 && size - 4 > (gsize)max_bytes)
@@ -320,7 +321,8 @@ check_cell (const HbrBatch *batch, const HbrCell *cell, gsize size, GError **err
     return hbr_error_set_invalid (error, "deleting one version of a family needs its timestamp");
   return (cell->family.length - 1 < HBR_MAX_FAMILY_BYTES || hbr_family_check (cell->family, error))
          && (cell->timestamp >= 0 || hbr_timestamp_check (cell->timestamp, error))
-         && hbr_client_check_room (batch->client, batch->cells.length + size, error);
+         && (batch->cells.length + size <= room
+             || hbr_client_check_room (batch->client, batch->cells.length + size, error));
 }
 
 static void

@@ -43,6 +43,8 @@ on_reply (const HbrReply *reply, const GError *error, gpointer data)
     error = malformed = g_error_new (HBR_ERROR, HBR_ERROR_FAILED,
                                      "IOException: the reply from %s does not match its request",
                                      flight->ops->target->server);
+  if (error == NULL && !flight->shared)
+    flight->ops->batch->arrived_bytes = flight->ops->batch->result_bytes + reply->cells.length;
   flight->on_landed (flight->data, error);
 
   for (HbrOp *op = flight->ops, *next; op != NULL; op = next, answers++)

@@ -100,6 +100,7 @@ struct HbrBatch
   guint n_unanswered;
   gboolean progressed;
   gsize result_bytes;
+  gsize arrived_bytes; /* the same, with all of the reply that is being read */
   HbrRetry retry;
   HbrTask task;
   HbrBatchFunc callback;

@@ -10,13 +10,23 @@ static void
 accept_result (HbrOp *op, const HbrResult *result)
 {
   HbrBatch *batch = op->batch;
+  g_autoptr (GError) error = NULL;
 
+  if (batch->refusal != NULL)
+    return;
+  if (batch->reads
+      && !hbr_client_check_room (
+          batch->client, MAX (batch->result_bytes + result->cells.length, batch->arrived_bytes),
+          &error))
+    {
+      if (hbr_error_is_transient (error))
+        op->error = g_steal_pointer (&error);
+      else
+        batch->refusal = g_steal_pointer (&error);
+      return;
+    }
   batch->progressed = TRUE;
   batch->result_bytes += result->cells.length;
-  if (batch->refusal != NULL
-      || (batch->reads
-          && !hbr_client_check_room (batch->client, batch->result_bytes, &batch->refusal)))
-    return;
   op->result = *result;
   op->result.cells = hbr_arena_copy (&batch->arena, result->cells);
   op->settled = op->afterwards == NULL;

@@ -184,13 +184,9 @@ hbr_rows_take (HbrRows *rows, guint count)
   return results;
 }
 
-void
-hbr_rows_shrink (HbrRows *rows)
+static void
+reallocate (HbrRows *rows)
 {
-  /* Moving what is left costs no more than what was taken, so paging stays linear. */
-  if (rows->taken_bytes == 0 || rows->taken_bytes < hbr_rows_count_bytes (rows))
-    return;
-
   HbrBuffer cells = { 0 };
   GArray *results = g_array_new (FALSE, FALSE, sizeof (HbrResult));
 
@@ -205,4 +201,46 @@ hbr_rows_shrink (HbrRows *rows)
   rows->row_offset -= rows->taken_bytes;
   rows->taken_bytes = 0;
   rows->n_taken = 0;
+}
+
+void
+hbr_rows_shrink (HbrRows *rows)
+{
+  /* Moving what is left costs no more than what was taken, so paging stays linear. */
+  if (rows->taken_bytes > 0 && rows->taken_bytes >= hbr_rows_count_bytes (rows))
+    reallocate (rows);
+}
+
+gboolean
+hbr_rows_keep_one (HbrRows *rows)
+{
+  HbrSlice rest = hbr_slice_skip (hbr_buffer_view (&rows->cells), rows->taken_bytes);
+  HbrSlice previous = hbr_cells_get_row (rest);
+  guint n_kept = 0, n_later_rows = 0;
+  gsize kept_bytes = 0;
+
+  for (guint i = rows->n_taken; i < rows->results->len; i++)
+    {
+      gsize length = g_array_index (rows->results, HbrResult, i).cells.length;
+
+      n_later_rows += !hbr_slice_equal (hbr_cells_get_row (rest), previous);
+      previous = hbr_cells_get_row (rest);
+      rest = hbr_slice_skip (rest, length);
+      n_kept += n_later_rows == 0;
+      kept_bytes += n_later_rows == 0 ? length : 0;
+    }
+  if (n_later_rows > 0)
+    {
+      /* A streamed row has results, but was never counted as finished. */
+      rows->n_finished_rows -= n_later_rows - (guint)hbr_rows_is_streaming (rows);
+      rows->anchor.length = 0;
+      rows->row_offset = rows->taken_bytes + kept_bytes;
+      g_array_set_size (rows->results, rows->n_taken + n_kept);
+      hbr_buffer_assign (
+          &rows->last_finished_row,
+          hbr_cells_get_row (hbr_slice (rows->cells.data + rows->taken_bytes, kept_bytes)));
+    }
+  hbr_rows_rewind (rows);
+  reallocate (rows);
+  return n_later_rows > 0;
 }

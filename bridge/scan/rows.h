@@ -70,3 +70,7 @@ const HbrResult *hbr_rows_take (HbrRows *rows, guint count);
 
 /* Gives back the memory of what was taken. */
 void hbr_rows_shrink (HbrRows *rows);
+
+/* Rewinds, and frees every ready row but the first. Returns: whether there were any, in which case
+ * `last_finished_row` is now that first one. */
+gboolean hbr_rows_keep_one (HbrRows *rows);

@@ -1,6 +1,7 @@
 #include "bridge/scan/scanner.h"
 
 #include "bridge/client.h"
+#include "bridge/retry.h"
 #include "bridge/scan/walk.h"
 #include "common/budget.h"
 
@@ -23,6 +24,7 @@ struct HbrScanner
   guint page_size;
   HbrPageFunc callback; /* NULL unless a fetch is in progress */
   gpointer data;
+  HbrRetry wait_for_room;
   HbrTask task;
 };
 
@@ -67,6 +69,19 @@ read_ahead (HbrScanner *scanner)
     hbr_walk_step (scanner->walk, wanted);
 }
 
+static void
+wait_for_room (HbrScanner *scanner, const GError *error)
+{
+  if (hbr_retry_schedule (&scanner->wait_for_room, error, &scanner->task, serve, scanner))
+    return;
+
+  g_autoptr (GError) failure = hbr_retry_explain (&scanner->wait_for_room, error);
+
+  /* Or a scanner that is now abandoned would hold all that until it lapses. */
+  hbr_walk_back_up (scanner->walk);
+  end_fetch (scanner, 0, failure);
+}
+
 /* Runs whenever a fetch begins or ends, and after each step. */
 static void
 serve (gpointer data)
@@ -86,7 +101,7 @@ serve (gpointer data)
       end_fetch (scanner, MIN (n_ready, scanner->page_size), NULL);
     }
   else if (!hbr_client_check_room (scanner->client, hbr_rows_count_bytes (rows), &error))
-    end_fetch (scanner, 0, error);
+    wait_for_room (scanner, error);
   else if (!hbr_walk_is_stepping (scanner->walk))
     hbr_walk_step (scanner->walk, MAX (scanner->page_size - n_ready, get_read_ahead (scanner)));
 }
@@ -133,6 +148,7 @@ hbr_scanner_fetch (HbrScanner *scanner, gint32 count, HbrPageFunc callback, gpoi
   scanner->callback = callback;
   scanner->data = data;
   scanner->n_fetches++;
+  hbr_retry_init (&scanner->wait_for_room, scanner->client);
   hbr_walk_extend_deadline (scanner->walk);
   hbr_task_defer (&scanner->task, scanner->client->loop, serve, scanner);
 }

@@ -445,6 +445,20 @@ hbr_walk_limit (HbrWalk *walk, guint n_rows)
 }
 
 void
+hbr_walk_back_up (HbrWalk *walk)
+{
+  if (walk->awaits_callback || walk->n_wanted > 0)
+    return;
+  hbr_task_cancel (&walk->task);
+  leave_region (walk);
+  if (!hbr_rows_keep_one (&walk->rows))
+    return;
+  move_start (walk, hbr_buffer_view (&walk->rows.last_finished_row), FALSE);
+  walk->rows_before_region = walk->rows.n_finished_rows - 1;
+  walk->finished = FALSE;
+}
+
+void
 hbr_walk_extend_deadline (HbrWalk *walk)
 {
   walk->retry.deadline_us = hbr_client_new_deadline (walk->client);

@@ -27,6 +27,9 @@ void hbr_walk_limit (HbrWalk *walk, guint n_rows);
 /* Asks for up to @n_results, retrying until one reply has come, which may bring none. */
 void hbr_walk_step (HbrWalk *walk, guint n_results);
 
+/* Between steps: lets go of the rows that are waiting, to read them again when they are wanted. */
+void hbr_walk_back_up (HbrWalk *walk);
+
 /* Gives the step in progress a whole call's time from now. */
 void hbr_walk_extend_deadline (HbrWalk *walk);
 

@@ -76,7 +76,10 @@ send_all_rows (Scene *scene)
       column = ends_row ? 0 : (guint8)end;
       if (g_rand_int (scene->generator) % 6 == 0)
         {
-          hbr_rows_rewind (&scene->rows);
+          if (g_rand_boolean (scene->generator))
+            hbr_rows_rewind (&scene->rows);
+          else if (hbr_rows_keep_one (&scene->rows))
+            g_assert_cmpuint (scene->rows.last_finished_row.data[0], ==, scene->next_row);
           row = (guint8)scene->rows.n_finished_rows;
           column = 0;
         }
