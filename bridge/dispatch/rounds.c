@@ -190,20 +190,26 @@ send_round (HbrBatch *batch)
   hbr_batch_count_answer (batch);
 }
 
+/* Call only while there is one. */
 static HbrOp *
 get_unlocated (const HbrBatch *batch)
 {
-  return batch->n_unlocated > 0 ? batch->round[batch->n_unlocated - 1] : NULL;
+  return batch->round[batch->n_unlocated - 1];
 }
 
 /* @region holds the last unlocated row, and so also those before it down to its start. */
 static void
 assign_region (HbrBatch *batch, HbrRegion *region)
 {
-  for (HbrOp *op; (op = get_unlocated (batch)) != NULL && hbr_slice_equal (op->table, region->table)
-                  && hbr_slice_compare (op->row, region->start_key) >= 0;
-       batch->n_unlocated--)
-    op->region = hbr_region_ref (region);
+  for (; batch->n_unlocated > 0; batch->n_unlocated--)
+    {
+      HbrOp *op = get_unlocated (batch);
+
+      if (!hbr_slice_equal (op->table, region->table)
+          || hbr_slice_compare (op->row, region->start_key) < 0)
+        return;
+      op->region = hbr_region_ref (region);
+    }
 }
 
 static void on_located (HbrRegion *region, const GError *error, gpointer data);
@@ -214,8 +220,9 @@ locate_round (gpointer data)
 {
   HbrBatch *batch = data;
 
-  for (const HbrOp *op; (op = get_unlocated (batch)) != NULL;)
+  while (batch->n_unlocated > 0)
     {
+      const HbrOp *op = get_unlocated (batch);
       HbrPlace place = { .row = op->row };
       g_autoptr (HbrRegion) region = hbr_locator_peek (batch->client, op->table, place);
 
@@ -239,9 +246,9 @@ on_located (HbrRegion *region, const GError *error, gpointer data)
   if (region != NULL)
     assign_region (batch, region);
   else
-    for (HbrOp *op; (op = get_unlocated (batch)) != NULL && hbr_slice_equal (op->table, table);
+    for (; batch->n_unlocated > 0 && hbr_slice_equal (get_unlocated (batch)->table, table);
          batch->n_unlocated--)
-      hbr_op_answer (op, NULL, error, FALSE);
+      hbr_op_answer (get_unlocated (batch), NULL, error, FALSE);
   locate_round (batch);
 }
 

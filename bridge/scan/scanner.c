@@ -5,7 +5,7 @@
 #include "bridge/scan/walk.h"
 #include "common/budget.h"
 
-/* Reading ahead stops here, unless the caller's pages are themselves larger. */
+/* No more is asked for while this much is waiting. */
 #define READ_AHEAD_BYTES ((gsize)2 * 1024 * 1024)
 
 struct HbrScanner
@@ -57,16 +57,25 @@ end_fetch (HbrScanner *scanner, guint count, const GError *cause)
     hbr_scanner_free (scanner);
 }
 
-static void
+/* Returns: whether it began a step. */
+static gboolean
 read_ahead (HbrScanner *scanner)
 {
   const HbrRows *rows = hbr_walk_get_rows (scanner->walk);
   guint wanted = get_read_ahead (scanner);
 
-  if (!hbr_walk_is_finished (scanner->walk) && !hbr_walk_is_stepping (scanner->walk)
-      && !scanner->read_ahead_failed && wanted > 0 && hbr_rows_count_ready (rows) <= wanted
-      && hbr_rows_count_bytes (rows) < READ_AHEAD_BYTES && !hbr_budget_is_tight ())
-    hbr_walk_step (scanner->walk, wanted);
+  if (hbr_walk_is_finished (scanner->walk) || hbr_walk_is_stepping (scanner->walk)
+      || scanner->read_ahead_failed || wanted == 0 || hbr_budget_is_tight ())
+    return FALSE;
+
+  /* A page that is about to be taken does not count. */
+  guint n_ready = hbr_rows_count_ready (rows);
+  guint n_spare = n_ready - (scanner->callback != NULL ? scanner->page_size : 0);
+  if (n_spare > wanted
+      || hbr_rows_count_bytes (rows) / MAX (n_ready, 1) * n_spare >= READ_AHEAD_BYTES)
+    return FALSE;
+  hbr_walk_step (scanner->walk, wanted);
+  return TRUE;
 }
 
 static void
@@ -96,9 +105,11 @@ serve (gpointer data)
     read_ahead (scanner);
   else if (n_ready >= scanner->page_size || hbr_walk_is_finished (scanner->walk))
     {
-      /* First, so that HBase works on the next page while this one is on its way. */
-      read_ahead (scanner);
-      end_fetch (scanner, MIN (n_ready, scanner->page_size), NULL);
+      /* The request for more leaves first, so that HBase works while we write this page. */
+      if (read_ahead (scanner))
+        hbr_task_defer (&scanner->task, scanner->client->loop, serve, scanner);
+      else
+        end_fetch (scanner, MIN (n_ready, scanner->page_size), NULL);
     }
   else if (!hbr_client_check_room (scanner->client, hbr_rows_count_bytes (rows), &error))
     wait_for_room (scanner, error);

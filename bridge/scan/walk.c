@@ -388,8 +388,15 @@ hbr_walk_step (HbrWalk *walk, guint n_results)
   walk->n_wanted = MIN (n_results, G_MAXINT32);
   hbr_retry_init (&walk->retry, walk->client);
 
-  /* Else a renewal is under way, and the step follows it. */
-  if (!walk->awaits_callback)
+  /* A renewal is under way, and the step follows it. */
+  if (walk->awaits_callback)
+    return;
+  hbr_task_cancel (&walk->task);
+
+  /* Opening can fail without any I/O, and so has to wait until we have returned. */
+  if (walk->is_open)
+    attempt (walk);
+  else
     hbr_task_defer (&walk->task, walk->client->loop, attempt, walk);
 }
 
