@@ -5,42 +5,6 @@ const guint8 hbr_compact_types[16] = {
   T_STRING, T_LIST, T_SET,  T_MAP,  T_STRUCT, T_VOID, T_VOID, T_VOID,
 };
 
-gboolean
-hbr_cursor_read_number (HbrCursor *cursor, guint8 type, gint64 *value)
-{
-  static const guint8 widths[]
-      = { [T_BOOL] = 1, [T_BYTE] = 1, [T_I16] = 2, [T_I32] = 4, [T_I64] = 8, [T_DOUBLE] = 8 };
-  guint width = type < G_N_ELEMENTS (widths) ? widths[type] : 0;
-  const guint8 *at = cursor->at;
-  guint64 bits;
-
-  if (width == 0)
-    return hbr_cursor_break (cursor);
-  if (cursor->compact && width > 1 && type != T_DOUBLE)
-    {
-      if (!hbr_cursor_read_varint (cursor, &bits))
-        return FALSE;
-
-      /* Generated code would read an overlong number differently, or not at all. */
-      if (width < 8 && (bits > G_MAXUINT32 || cursor->at - at > 5))
-        return hbr_cursor_break (cursor);
-      *value = (gint64)(bits >> 1) ^ -(gint64)(bits & 1);
-      return TRUE;
-    }
-
-  if (!hbr_cursor_has (cursor, width))
-    return FALSE;
-  cursor->at += width;
-  if (type == T_BOOL)
-    *value = cursor->compact ? *at == 1 : *at != 0;
-  else
-    *value = width == 8   ? (gint64)hbr_load_u64 (at)
-             : width == 4 ? (gint32)hbr_load_u32 (at)
-             : width == 2 ? (gint16)hbr_load_u16 (at)
-                          : *at - (*at & 0x80) * 2;
-  return TRUE;
-}
-
 static gboolean
 read_compact_container (HbrCursor *cursor, guint8 type, HbrContainerHeader *container)
 {
@@ -76,7 +40,7 @@ hbr_cursor_read_container (HbrCursor *cursor, guint8 type, HbrContainerHeader *c
   return hbr_cursor_read_size (cursor, &container->count);
 }
 
-static inline HbrValue
+G_ALWAYS_INLINE static inline HbrValue
 read_field_value (HbrCursor *cursor, HbrFieldHeader field)
 {
   HbrSlice bytes = HBR_NO_SLICE;
@@ -88,7 +52,12 @@ read_field_value (HbrCursor *cursor, HbrFieldHeader field)
     }
   if (field.flag >= 0)
     return (HbrValue){ cursor->at, field.flag };
-  return hbr_cursor_read_value (cursor, field.type);
+
+  /* On a copy, so that the caller's cursor can live in registers. */
+  HbrCursor copy = *cursor;
+  HbrValue value = hbr_cursor_read_value (&copy, field.type);
+  cursor->at = copy.at;
+  return value;
 }
 
 /* The guard has bounded the recursion. */
@@ -112,7 +81,8 @@ hbr_cursor_read_value (HbrCursor *cursor, guint8 type)
     case T_MAP:
       hbr_cursor_read_container (cursor, type, &container);
       for (guint64 i = 0; i < (guint64)container.count << (type == T_MAP); i++)
-        hbr_cursor_read_value (cursor, container.types[i % 2]);
+        if (container.types[i % 2] != T_STRUCT || !hbr_cursor_pass_flat_struct (cursor))
+          hbr_cursor_read_value (cursor, container.types[i % 2]);
       break;
     default:
       hbr_cursor_read_number (cursor, type, &value.number);
@@ -120,7 +90,7 @@ hbr_cursor_read_value (HbrCursor *cursor, guint8 type)
   return value;
 }
 
-static gboolean
+static inline gboolean
 check_required (const HbrShape *shape, const HbrValue *values, GError **error)
 {
   for (guint id = 0; id < shape->n_fields; id++)
@@ -136,7 +106,8 @@ check_required (const HbrShape *shape, const HbrValue *values, GError **error)
 gboolean
 hbr_cursor_read_struct (HbrCursor *cursor, const HbrShape *shape, HbrValue *values, GError **error)
 {
-  HbrCursor local = *cursor; /* so that it can live in registers */
+  HbrCursor local = *cursor;
+
   HbrFieldHeader field = { 0 };
 
   memset (values, 0, shape->n_fields * sizeof *values);

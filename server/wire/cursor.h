@@ -32,7 +32,7 @@ hbr_cursor_break (HbrCursor *cursor)
   return FALSE;
 }
 
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 hbr_cursor_read_varint (HbrCursor *cursor, guint64 *value)
 {
   const guint8 *end = hbr_load_varint (cursor->at, cursor->end, value);
@@ -44,10 +44,44 @@ hbr_cursor_read_varint (HbrCursor *cursor, guint64 *value)
 }
 
 /* A bool (outside a compact field), an integer, or a double's bits. */
-gboolean hbr_cursor_read_number (HbrCursor *cursor, guint8 type, gint64 *value);
+G_ALWAYS_INLINE static inline gboolean
+hbr_cursor_read_number (HbrCursor *cursor, guint8 type, gint64 *value)
+{
+  static const guint8 widths[]
+      = { [T_BOOL] = 1, [T_BYTE] = 1, [T_I16] = 2, [T_I32] = 4, [T_I64] = 8, [T_DOUBLE] = 8 };
+  guint width = type < G_N_ELEMENTS (widths) ? widths[type] : 0;
+  const guint8 *at = cursor->at;
+  guint64 bits;
+
+  if (width == 0)
+    return hbr_cursor_break (cursor);
+  if (cursor->compact && width > 1 && type != T_DOUBLE)
+    {
+      if (!hbr_cursor_read_varint (cursor, &bits))
+        return FALSE;
+
+      /* Generated code would read an overlong number differently, or not at all. */
+      if (width < 8 && (bits > G_MAXUINT32 || cursor->at - at > 5))
+        return hbr_cursor_break (cursor);
+      *value = (gint64)(bits >> 1) ^ -(gint64)(bits & 1);
+      return TRUE;
+    }
+
+  if (!hbr_cursor_has (cursor, width))
+    return FALSE;
+  cursor->at += width;
+  if (type == T_BOOL)
+    *value = cursor->compact ? *at == 1 : *at != 0;
+  else
+    *value = width == 8   ? (gint64)hbr_load_u64 (at)
+             : width == 4 ? (gint32)hbr_load_u32 (at)
+             : width == 2 ? (gint16)hbr_load_u16 (at)
+                          : *at - (*at & 0x80) * 2;
+  return TRUE;
+}
 
 /* The size of a binary value or a container. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 hbr_cursor_read_size (HbrCursor *cursor, guint32 *size)
 {
   guint64 value = 0;
@@ -64,7 +98,7 @@ hbr_cursor_read_size (HbrCursor *cursor, guint32 *size)
 }
 
 /* If only the bytes are missing, @value's length says how many were promised. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 hbr_cursor_read_binary (HbrCursor *cursor, HbrSlice *value)
 {
   guint32 size;
@@ -85,7 +119,7 @@ typedef struct
   gint8 flag; /* the value of a compact bool, which lives in its header; else -1 */
 } HbrFieldHeader;
 
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 hbr_cursor_read_field (HbrCursor *cursor, HbrFieldHeader *field)
 {
   if (!hbr_cursor_has (cursor, 1))
@@ -113,6 +147,32 @@ hbr_cursor_read_field (HbrCursor *cursor, HbrFieldHeader *field)
     return FALSE;
   field->id = (gint16)id;
   return TRUE;
+}
+
+/* Moves past a struct of binary values and numbers whose ids rise, which is what a cell looks like.
+ * At anything else, or if the bytes run out, returns FALSE and stays where it was. */
+G_ALWAYS_INLINE static inline gboolean
+hbr_cursor_pass_flat_struct (HbrCursor *cursor)
+{
+  HbrCursor local = *cursor; /* never passed out of line, so that it can live in registers */
+  HbrFieldHeader field = { 0 };
+  HbrSlice bytes;
+  gint64 number;
+
+  for (gint16 last_id = 0; hbr_cursor_read_field (&local, &field); last_id = field.id)
+    {
+      if (field.type == T_STOP)
+        {
+          cursor->at = local.at;
+          return TRUE;
+        }
+      if (field.id <= last_id
+          || !(field.type == T_STRING
+                   ? hbr_cursor_read_binary (&local, &bytes)
+                   : field.flag >= 0 || hbr_cursor_read_number (&local, field.type, &number)))
+        break;
+    }
+  return FALSE;
 }
 
 typedef struct

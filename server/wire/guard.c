@@ -156,7 +156,9 @@ step_into_value (Walk *walk, guint8 type)
       walk->promised_bytes = bytes.length;
       return FALSE;
     case T_STRUCT:
-      return push_level (walk, (HbrGuardLevel){ 0 });
+      return (walk->guard->depth < HBR_MAX_THRIFT_DEPTH
+              && hbr_cursor_pass_flat_struct (&walk->cursor))
+             || push_level (walk, (HbrGuardLevel){ 0 });
     case T_LIST:
     case T_SET:
     case T_MAP:
