@@ -69,7 +69,8 @@ typedef void (*HbrBatchFunc) (HbrBatch *batch, const GError *error, gpointer dat
 
 void hbr_batch_run (HbrBatch *batch, HbrBatchFunc callback, gpointer data);
 
-/* There is one result for each get, increment, append and condition, in order. */
+/* There is one result for each get, increment, append and condition, in order. Their cells are
+ * valid during the callback. */
 guint hbr_batch_get_length (const HbrBatch *batch);
 const HbrResult *hbr_batch_get_result (const HbrBatch *batch, guint index);
 HbrSlice hbr_batch_get_row (const HbrBatch *batch, guint index);

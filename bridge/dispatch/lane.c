@@ -17,7 +17,11 @@
 #define SLOW_US (5 * HBR_MS)
 
 #define MAX_FLIGHT_OPS 128
+
+/* Of a request, or of the result that a get is likely to have: one handler would copy them in turn,
+ * while others idle. */
 #define MAX_SHARED_BYTES ((gsize)16 * 1024)
+#define N_SIZE_SLOTS 256
 
 /* All lanes' RPCs to one server: halved by each overload error, regained one success at a time. */
 #define MAX_SERVER_FLIGHTS 64
@@ -27,6 +31,9 @@ struct HbrLanes
 {
   GHashTable *lanes;
   GHashTable *gates; /* by server */
+
+  /* The running average of a get's result, by a hash of its table. */
+  gsize result_bytes[N_SIZE_SLOTS];
 };
 
 /* Gates and lanes exist only while they have calls. */
@@ -87,7 +94,7 @@ lane_keys_equal (gconstpointer a, gconstpointer b)
 HbrLanes *
 hbr_lanes_new (void)
 {
-  HbrLanes *lanes = g_new (HbrLanes, 1);
+  HbrLanes *lanes = g_new0 (HbrLanes, 1);
 
   lanes->lanes = g_hash_table_new_full (hash_lane_key, lane_keys_equal, NULL, g_free);
   lanes->gates = g_hash_table_new_full (NULL, NULL, NULL, g_free);
@@ -114,6 +121,20 @@ is_unmerged_table (const HbrClusterOptions *options, HbrSlice table)
   return FALSE;
 }
 
+static gsize *
+get_usual_result_bytes (const HbrOp *op)
+{
+  return &op->batch->client->lanes->result_bytes[hbr_slice_hash (op->table, 0) % N_SIZE_SLOTS];
+}
+
+void
+hbr_lanes_note_result (const HbrOp *op)
+{
+  gsize *average = get_usual_result_bytes (op);
+
+  *average = (*average * 15 + op->result.cells.length) / 16;
+}
+
 gboolean
 hbr_op_can_share (const HbrOp *op)
 {
@@ -125,7 +146,7 @@ hbr_op_can_share (const HbrOp *op)
    * table's calls have a priority of their own. */
   if (op->get != NULL)
     return op->get->filter == NULL && !op->get->existence_only && op->replica == 0
-           && !hbr_table_is_system (op->table);
+           && !hbr_table_is_system (op->table) && *get_usual_result_bytes (op) <= MAX_SHARED_BYTES;
   return op->repeatable && op->n_edits == 1 && op->edits->proto->n_attribute == 0;
 }
 

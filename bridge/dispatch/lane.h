@@ -14,4 +14,7 @@ void hbr_lanes_free (HbrLanes *lanes);
 /* Whether a located operation gets the same answer in company as it would alone. */
 gboolean hbr_op_can_share (const HbrOp *op);
 
+/* Call when a single get has its result. */
+void hbr_lanes_note_result (const HbrOp *op);
+
 void hbr_lane_submit (HbrOp *op);

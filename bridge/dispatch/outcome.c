@@ -1,6 +1,7 @@
 #include "bridge/dispatch/op.h"
 
 #include "bridge/client.h"
+#include "bridge/dispatch/lane.h"
 #include "bridge/locate/replica.h"
 #include "bridge/order/order.h"
 #include "bridge/order/turns.h"
@@ -28,9 +29,14 @@ accept_result (HbrOp *op, const HbrResult *result)
   batch->progressed = TRUE;
   batch->result_bytes += result->cells.length;
   op->result = *result;
-  op->result.cells = hbr_arena_copy (&batch->arena, result->cells);
+
+  /* The only answer that a batch waits for completes it while the reply is still there. */
+  if (batch->n_pending > 1)
+    op->result.cells = hbr_arena_copy (&batch->arena, result->cells);
   op->settled = op->afterwards == NULL;
 
+  if (op->get != NULL && batch->shape == HBR_BATCH_SINGLE)
+    hbr_lanes_note_result (op);
   if (op->get == NULL && (op->condition == NULL || result->exists))
     hbr_order_record (op);
   if (op->afterwards != NULL)
