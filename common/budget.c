@@ -4,6 +4,7 @@
 
 static gsize limit = G_MAXSIZE;
 static atomic_size_t used;
+static _Atomic gint64 wanted_until_us;
 
 void
 hbr_budget_set_limit (gsize bytes)
@@ -32,7 +33,18 @@ hbr_budget_get_used (void)
 gboolean
 hbr_budget_is_spent (void)
 {
-  return hbr_budget_get_used () > limit;
+  if (hbr_budget_get_used () <= limit)
+    return FALSE;
+  atomic_store_explicit (&wanted_until_us, g_get_monotonic_time () + G_USEC_PER_SEC,
+                         memory_order_relaxed);
+  return TRUE;
+}
+
+gboolean
+hbr_budget_is_wanted (void)
+{
+  return hbr_budget_is_spent ()
+         || g_get_monotonic_time () < atomic_load_explicit (&wanted_until_us, memory_order_relaxed);
 }
 
 gboolean

@@ -16,6 +16,10 @@ void hbr_budget_refund (gsize bytes);
 gsize hbr_budget_get_used (void);
 gboolean hbr_budget_is_spent (void);
 
+/* Whether it is spent, or anyone has found it so in the last second: a call that backs off for want
+ * of room gives its bytes back meanwhile. */
+gboolean hbr_budget_is_wanted (void);
+
 /* Whether a call with so many bytes of cells, and their copies, could spend it all by itself. */
 gboolean hbr_budget_is_too_small_for (gsize bytes);
 

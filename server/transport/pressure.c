@@ -40,7 +40,7 @@ on_sweep (gpointer data)
       holder->last_bytes = bytes;
       if (!holder->waiting)
         holder->strikes = moved < MIN_PROGRESS_BYTES ? holder->strikes + 1 : 0;
-      if (holder->strikes >= MAX_STRIKES && hbr_budget_is_spent ())
+      if (holder->strikes >= MAX_STRIKES && hbr_budget_is_wanted ())
         pressure->type->evict (link->data);
       else if (holder->waiting && !hbr_budget_is_spent ())
         wake (pressure, holder);
