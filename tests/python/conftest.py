@@ -7,6 +7,7 @@ import pytest
 
 from localhbase.hbase import JavaGateway, Standalone
 from localhbase.hbridge import CheckedHbridge
+from localhbase.jars import selected_version
 from localhbase.jvm import JvmOptions
 from support.clients import open_client
 from support.tables import create_table
@@ -26,6 +27,14 @@ def pytest_addoption(parser):
     parser.addoption(
         "--suite-runs", type=int, default=1, help="runs in a row of each client library's suite"
     )
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leaves out the tests of features that an older HBase does not have."""
+    version = tuple(map(int, selected_version().split(".")[:2]))
+    too_new = [i for i in items if any(m.args > version for m in i.iter_markers("since_hbase"))]
+    config.hook.pytest_deselected(items=too_new)
+    items[:] = [item for item in items if item not in too_new]
 
 
 @pytest.fixture(scope="session")

@@ -315,6 +315,7 @@ def test_calls_to_an_overloaded_server_end_in_time_without_a_storm(
     assert api.get(row) is None
 
 
+@pytest.mark.since_hbase(2, 5)
 def test_bootstrap_nodes_lead_to_meta_wherever_it_moves(cluster, start_hbridge, open_api, row):
     dead, server = f"{HOST}:{free_port()}", f"{PROXY_HOST}:{cluster.servers[0].port}"
     gateway = start_hbridge("--bootstrap", f"{dead},{server},{HOST}:{cluster.active_master().port}")

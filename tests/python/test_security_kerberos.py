@@ -164,6 +164,7 @@ def test_a_login_from_the_ticket_cache(start, dial, kdc, tmp_path):
     wait_until(recovered, "the new ticket to be used")
 
 
+@pytest.mark.since_hbase(2, 5)
 def test_kerberos_with_bootstrap_servers(secured, kdc, start_hbridge, dial):
     flags = ("--bootstrap", f"localhost:{secured.master_port}", *defines(login_settings(kdc)))
     assert_round_trip(dial(start_hbridge(*flags)), b"bootstrap", b"value")

@@ -16,6 +16,8 @@ from support.secure import Identity, defines, login_settings, openssl, realm, re
 from support.stubs import t2
 from support.tables import create_table, make_put, values
 
+pytestmark = pytest.mark.since_hbase(2, 6)
+
 ENABLED = "hbase.client.netty.tls.enabled"
 KEYSTORE = "hbase.rpc.tls.keystore.location"
 TRUSTSTORE = "hbase.rpc.tls.truststore.location"
