@@ -8,6 +8,8 @@
  * "not applied" errors would no longer be true of every item. */
 #define MAX_WRITE_TIMEOUT_US (30 * HBR_SECONDS)
 
+#define HUGE_WRITE_BYTES ((gsize)16 * 1024 * 1024)
+
 typedef struct
 {
   HbrArena arena; /* holds the flight itself, and its request */
@@ -151,6 +153,21 @@ gather_cells (Flight *flight, HbrRpc *rpc)
       runs[rpc->frame.n_cell_runs++] = hbr_edit_get_cells (edit, op->batch);
 }
 
+static gint64
+choose_timeout_us (const Flight *flight, const HbrRetry *retry)
+{
+  const HbrOp *op = flight->ops;
+  gint64 timeout_us = hbr_retry_get_timeout_us (retry);
+
+  if (op->get != NULL)
+    return hbr_replica_limit_timeout (op->region, op->replica, retry->failures, timeout_us);
+
+  /* Sending a huge row again would only double the work that made the server slow. */
+  if (flight->n_ops == 1 && op->size > HUGE_WRITE_BYTES)
+    return MAX (timeout_us, retry->deadline_us - g_get_monotonic_time ());
+  return MIN (timeout_us, MAX_WRITE_TIMEOUT_US);
+}
+
 void
 hbr_flight_send (HbrOp *ops, HbrLandedFunc on_landed, gpointer data)
 {
@@ -168,12 +185,9 @@ hbr_flight_send (HbrOp *ops, HbrLandedFunc on_landed, gpointer data)
         earliest = &op->batch->retry;
     }
 
-  gint64 timeout_us = hbr_retry_get_timeout_us (earliest);
   HbrRpc rpc = {
     .to = { ops->target->server, ops->batch->user, HBR_SERVICE_CLIENT },
-    .frame.timeout_us = ops->get != NULL ? hbr_replica_limit_timeout (
-                            ops->region, ops->replica, earliest->failures, timeout_us)
-                                         : MIN (timeout_us, MAX_WRITE_TIMEOUT_US),
+    .frame.timeout_us = choose_timeout_us (flight, earliest),
     .region = ops->target,
   };
   if (flight->n_ops == 1 && flight->n_actions == 1)

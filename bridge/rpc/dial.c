@@ -243,7 +243,12 @@ on_end (const GError *error, gpointer data)
 {
   HbrDial *dial = data;
 
-  if (error != NULL && error->domain == HBR_SECURITY_ERROR)
+  gboolean is_garbled = error != NULL && error->domain == HBR_SECURITY_ERROR;
+
+  /* Before 2.6, HBase sends this refusal unwrapped, whatever protection was agreed. */
+  if (is_garbled && dial->stage == GREETING && !dial->under_tls && dial->key.user != NULL)
+    on_refused (dial, "AccessDeniedException: the connection was refused after login");
+  else if (is_garbled)
     fail (dial, HBR_ERROR_REFUSED, "SecurityException: cannot secure the link to %s: %s%s",
           dial->key.server, error->message,
           dial->under_tls ? "; check that the server has TLS, hbase.rpc.tls.truststore.location "

@@ -131,7 +131,7 @@ def large_call(start_hbridge, connect, new_table):
     other_table = new_table()
 
     def large_call(method, *arguments):
-        gateway = start_hbridge("--threads=1")
+        gateway = start_hbridge("--threads=1", "--call-timeout-ms=200000")
         small = connect(port=gateway.port)
         assert not small.exists(other_table, t2.TGet(b"row"))
         stream = TSocket(HOST, gateway.port)

@@ -326,7 +326,7 @@ def test_do_as_is_refused(guarded, caller, user, said):
 
 def test_a_user_whom_hbase_does_not_let_the_gateway_be(guarded):
     with sasl_client(guarded.port, "mallory") as client:
-        with io_error("not allowed to impersonate mallory.*hadoop.proxyuser") as refusal:
+        with io_error("does not let the gateway act as 'mallory'.*hadoop.proxyuser") as refusal:
             client.put(b"shared", make_put(b"row"))
         assert "outcome unknown" not in refusal.value.message
 

@@ -8,23 +8,29 @@ from localhbase.usage import peak_resident_mb, resident_mb
 
 from .contenders import next_line, spawn
 from .stage import Stage, load_command
-from .workloads import MIXED, NARROW, Gateway
+from .workloads import MIXED, NARROW, NARROW_PUT, Gateway
 
 _SOAK_STEPS = 10
-_SOAK_MIX = ",".join(["get"] * 10 + ["put"] * 2 + ["get-many", "scan", "check-and-put"])
+# Percentages of each step. The cheap calls prevail, or HBase would take an hour over them.
+_SOAK_MIX = [
+    (80, NARROW, "get --keys 16"),
+    (19, NARROW_PUT, "put"),
+    (1, MIXED, "get-many,put-many,scan,check-and-put --rows 2"),
+]
 _CONNECTIONS = 10_000
 
 
 def soak(stage: Stage, calls: int) -> str:
     """Each step has new connections, so that they are part of what could leak."""
-    table = stage.prepare(MIXED)
     step = calls // _SOAK_STEPS
-    arguments = f"--call {_SOAK_MIX} --rows 2 --clients 64 --calls {step} --seconds 3600"
+    names = {table: stage.prepare(table) for _, table, _ in _SOAK_MIX}
     sizes = []
     with stage.gateway(Gateway("hbridge")) as hbridge:
         for _ in range(_SOAK_STEPS):
-            command = load_command(hbridge.port, MIXED, table, arguments)
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            for percent, table, call in _SOAK_MIX:
+                load = f"--call {call} --clients 256 --calls {step * percent // 100} --seconds 3600"
+                command = load_command(hbridge.port, table, names[table], load)
+                subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             sizes.append(f"{resident_mb(hbridge.pid):.1f}")
     headings = [f"{step * (n + 1) / 1e6:g}" for n in range(_SOAK_STEPS)]
     return markdown_table(["Million calls", *headings], [["Resident MB", *sizes]])
