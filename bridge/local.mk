@@ -7,6 +7,7 @@ libbridge_a_SOURCES += \
 	bridge/dispatch/answers.c bridge/dispatch/answers.h \
 	bridge/dispatch/batch.h \
 	bridge/dispatch/build.c \
+	bridge/dispatch/cells.c \
 	bridge/dispatch/flight.c bridge/dispatch/flight.h \
 	bridge/dispatch/lane.c bridge/dispatch/lane.h \
 	bridge/dispatch/op.c bridge/dispatch/op.h \

@@ -198,7 +198,8 @@ on_offload_done (uv_work_t *request, int status)
 {
   g_autofree Offload *offload = request->data;
 
-  offload->done (offload->data);
+  if (offload->done != NULL)
+    offload->done (offload->data);
 }
 
 void

@@ -25,7 +25,7 @@ void hbr_loop_finish (HbrLoop *loop);
 /* Runs @func on @loop's thread. Posts from one thread keep their order. */
 void hbr_loop_post (HbrLoop *loop, HbrFunc func, gpointer data);
 
-/* Runs @work, which may block, on a helper thread, and then @done on the loop. */
+/* Runs @work, which may block, on a helper thread, and then @done (nullable) on the loop. */
 void hbr_loop_offload (HbrLoop *loop, HbrFunc work, HbrFunc done, gpointer data);
 
 /* A callback that runs once, soon or at a time. Embed it in its owner: it allocates nothing, and

@@ -2,6 +2,9 @@
 
 #include "server/wire/codec.h"
 
+/* So many take milliseconds to read, for which the worker's other clients should not wait. */
+#define MIN_OFFLOADED_ELEMENTS 20000
+
 /* The field of a Result struct that holds each outcome. */
 enum
 {
@@ -29,10 +32,16 @@ on_done (gpointer data)
   exchange->on_done (exchange);
 }
 
+static gboolean
+is_on_own_thread (const HbrCall *call)
+{
+  return g_thread_self () == call->worker->thread;
+}
+
 static void
 end_call (HbrCall *call)
 {
-  if (g_thread_self () == call->worker->thread)
+  if (is_on_own_thread (call))
     hbr_task_defer (&call->done, call->worker->loop, on_done, call);
   else
     hbr_loop_post (call->worker->loop, on_done, call);
@@ -71,7 +80,7 @@ hbr_call_end_reply (HbrCall *call)
 void
 hbr_call_reply (HbrCall *call, gpointer result)
 {
-  hbr_codec_write (call->worker->codec, write_header (call), result);
+  hbr_codec_write (write_header (call), result);
   g_object_unref (result);
   end_call (call);
 }
@@ -210,13 +219,25 @@ on_batch_done (HbrBatch *batch, const GError *error, gpointer data)
     call->answer (call, batch);
 }
 
+static void
+run_batch (gpointer data)
+{
+  HbrCall *call = data;
+
+  hbr_batch_run (call->batch, on_batch_done, call);
+}
+
 void
 hbr_call_run_batch (HbrCall *call, void (*answer) (HbrCall *call, const HbrBatch *batch))
 {
   if (hbr_batch_get_length (call->batch) > 0)
     call->row = hbr_batch_get_row (call->batch, 0);
   call->answer = answer;
-  hbr_batch_run (call->batch, on_batch_done, call);
+  hbr_batch_seal (call->batch);
+  if (is_on_own_thread (call))
+    run_batch (call);
+  else
+    hbr_loop_post (call->worker->loop, run_batch, call);
 }
 
 void
@@ -260,7 +281,26 @@ hbr_call_read_generated (HbrCall *call, HbrCursor *cursor, GType type, GError **
   /* An element of a few bytes becomes an object of hundreds. */
   if (!hbr_client_check_batch_size (call->client, call->exchange->message.longest_container, error))
     return NULL;
-  return hbr_codec_read (call->worker->codec, cursor, type, error);
+  return hbr_codec_read (cursor, type, error);
+}
+
+static void
+handle (gpointer data)
+{
+  HbrCall *call = data;
+  g_autoptr (GError) error = NULL;
+
+  if (call->method->args_type != NULL)
+    {
+      HbrValue body = { .at = call->exchange->request.data + call->exchange->message.body_offset };
+      HbrCursor cursor = hbr_call_get_cursor (call, body);
+
+      call->args = hbr_call_read_generated (call, &cursor, call->method->args_type (), &error);
+    }
+  if (error != NULL)
+    hbr_call_fail (call, error);
+  else
+    call->method->handle (call);
 }
 
 void
@@ -279,15 +319,11 @@ hbr_exchange_serve (HbrExchange *exchange, HbrWorker *worker)
     .reply_offset = exchange->reply.length,
     .started_us = g_get_monotonic_time (),
   };
-  if (find_method (call, &error) && call->method->args_type != NULL)
-    {
-      HbrValue body = { .at = exchange->request.data + exchange->message.body_offset };
-      HbrCursor cursor = hbr_call_get_cursor (call, body);
-
-      call->args = hbr_call_read_generated (call, &cursor, call->method->args_type (), &error);
-    }
-  if (error != NULL)
+  if (!find_method (call, &error))
     hbr_call_fail (call, error);
+  else if (exchange->message.n_elements >= MIN_OFFLOADED_ELEMENTS
+           && (call->method->flags & HBR_METHOD_BUILDS_BATCH) != 0)
+    hbr_loop_offload (worker->loop, handle, NULL, call);
   else
-    call->method->handle (call);
+    handle (call);
 }

@@ -1,5 +1,5 @@
 /* A call in progress, as a method's handler sees it. The handler ends it exactly once, now or
- * later, with one of the functions below; the call is gone afterwards. */
+ * later, from any thread, with one of the functions below; the call is gone afterwards. */
 #pragma once
 
 #include "bridge/bridge.h"
@@ -62,8 +62,7 @@ void hbr_call_answer_exists (HbrCall *call, const HbrBatch *batch);
 /* Answers from the method's generated Result struct. Takes over @result. */
 void hbr_call_reply (HbrCall *call, gpointer result);
 
-/* Answers with the declared exception that suits @error. This and the functions below it may be
- * called from any worker. */
+/* Answers with the declared exception that suits @error. */
 void hbr_call_fail (HbrCall *call, const GError *error);
 
 /* Answers a void method: fails if @error is set. */

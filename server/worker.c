@@ -1,7 +1,6 @@
 #include "server/worker.h"
 
 #include "server/scanners.h"
-#include "server/wire/codec.h"
 
 static gpointer
 run_worker (gpointer data)
@@ -23,7 +22,6 @@ hbr_worker_start (const HbrSettings *settings, HbrCluster *cluster, HbrScanners 
     .scanners = scanners,
     .loop = loop,
     .client = hbr_client_new (cluster, loop),
-    .codec = hbr_codec_new (),
   };
   worker->thread = g_thread_new ("hbridge-worker", run_worker, worker);
   return worker;
@@ -46,7 +44,6 @@ hbr_worker_stop (HbrWorker *worker)
   hbr_loop_post (worker->loop, on_stop, worker);
   g_thread_join (worker->thread);
   hbr_client_free (worker->client);
-  hbr_codec_free (worker->codec);
   hbr_loop_free (worker->loop);
   g_free (worker);
 }

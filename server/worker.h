@@ -15,7 +15,6 @@ struct HbrWorker
   HbrScanners *scanners;
   HbrLoop *loop;
   HbrClient *client;
-  struct HbrCodec *codec;
   GThread *thread;
 };
 

@@ -44,11 +44,10 @@ ask_next (gconstpointer response, const GError *error, gpointer data)
     }
 
   g_autoptr (HbrRegion) region = g_queue_pop_head (&compaction->regions);
-  Pb__RegionSpecifier specifier = PB__REGION_SPECIFIER__INIT;
+  g_auto (HbrArena) arena = { 0 };
   Pb__CompactRegionRequest request = PB__COMPACT_REGION_REQUEST__INIT;
 
-  specifier.value = hbr_proto_bytes (region->name);
-  request.region = &specifier;
+  request.region = hbr_region_specify (region, &arena);
   HBR_PROTO_SET (&request, major, compaction->major);
   hbr_admin_ask (compaction->client, compaction->user, region->server, "CompactRegion", &request,
                  &pb__compact_region_response__descriptor, ask_next, compaction);

@@ -1,4 +1,5 @@
-/* One caller's gets, or one caller's writes: build it, run it, read the results, free it.
+/* One caller's gets, or one caller's writes: build it, seal it, run it, read the results, free it.
+ * Any thread may take the first two steps.
  *
  * Items are not atomic with each other, but those on one row take effect in order. The builders
  * cannot fail: the first fault in the input is kept, and running reports it and sends nothing.
@@ -63,6 +64,8 @@ void hbr_batch_delete_row (HbrBatch *batch, gint64 timestamp);
  * this after the current write's last cell, and the puts that follow such a delete are written
  * again just afterwards. */
 void hbr_batch_keep_puts (HbrBatch *batch);
+
+void hbr_batch_seal (HbrBatch *batch);
 
 /* After an @error, some writes may have been applied; its message says which. */
 typedef void (*HbrBatchFunc) (HbrBatch *batch, const GError *error, gpointer data);

@@ -6,15 +6,9 @@
 #include "bridge/model/table.h"
 #include "bridge/rpc/exception.h"
 #include "bridge/rpc/proto.h"
-#include "common/report/log.h"
-
-/* A request over HBase's 256 MiB would end the connection, and with it other callers' calls. */
-#define MAX_WRITE_BYTES ((gsize)180 * 1024 * 1024)
 
 /* About what protobuf adds to a value. */
 #define FIELD_BYTES 8
-
-#define DAY_MS ((gint64)24 * 60 * 60 * 1000)
 
 HbrBatch *
 hbr_batch_new (HbrClient *client, const char *user, HbrBatchShape shape)
@@ -55,12 +49,6 @@ hbr_client_check_batch_size (const HbrClient *client, gsize n_items, GError **er
                                    n_items, max_items);
 }
 
-static HbrOp *
-get_current_op (const HbrBatch *batch)
-{
-  return batch->ops[batch->n_ops - 1];
-}
-
 void
 hbr_batch_refuse (HbrBatch *batch, GError *error)
 {
@@ -70,7 +58,8 @@ hbr_batch_refuse (HbrBatch *batch, GError *error)
       return;
     }
   if (batch->n_ops > 0)
-    hbr_error_add_context (error, get_current_op (batch)->table, get_current_op (batch)->row);
+    hbr_error_add_context (error, hbr_batch_get_current_op (batch)->table,
+                           hbr_batch_get_current_op (batch)->row);
   if (batch->shape == HBR_BATCH_LIST && batch->n_ops > 0)
     {
       g_autofree char *cause = error->message;
@@ -118,12 +107,13 @@ check_write (const HbrOp *op, GError **error)
   return TRUE;
 }
 
-void
-hbr_batch_end_building (HbrBatch *batch)
+static void
+end_item (HbrBatch *batch)
 {
   GError *error = NULL;
 
-  if (batch->refusal == NULL && batch->n_ops > 0 && !check_write (get_current_op (batch), &error))
+  if (batch->refusal == NULL && batch->n_ops > 0
+      && !check_write (hbr_batch_get_current_op (batch), &error))
     hbr_batch_refuse (batch, error);
 }
 
@@ -147,7 +137,7 @@ add_item (HbrBatch *batch, HbrSlice table, HbrSlice row)
 {
   GError *error = NULL;
 
-  hbr_batch_end_building (batch);
+  end_item (batch);
   if (batch->refusal != NULL)
     return NULL;
   batch->n_items++;
@@ -212,10 +202,10 @@ hbr_batch_add_write (HbrBatch *batch, HbrSlice table, HbrSlice row)
 void
 hbr_batch_continue_write (HbrBatch *batch)
 {
-  hbr_batch_end_building (batch);
+  end_item (batch);
   if (batch->refusal == NULL)
     {
-      const HbrOp *previous = get_current_op (batch);
+      const HbrOp *previous = hbr_batch_get_current_op (batch);
 
       add_op (batch, previous->table, previous->row)->row_hash = previous->row_hash;
     }
@@ -229,7 +219,7 @@ hbr_batch_set_condition (HbrBatch *batch, const HbrCondition *condition)
   if (batch->refusal != NULL)
     return;
 
-  HbrOp *op = get_current_op (batch);
+  HbrOp *op = hbr_batch_get_current_op (batch);
   op->repeatable = FALSE;
   op->condition = hbr_encode_condition (&batch->arena, op->row, condition, &error);
   if (op->condition == NULL)
@@ -239,7 +229,7 @@ hbr_batch_set_condition (HbrBatch *batch, const HbrCondition *condition)
 void
 hbr_batch_check_row (HbrBatch *batch, HbrSlice row)
 {
-  if (batch->refusal != NULL || hbr_slice_equal (row, get_current_op (batch)->row))
+  if (batch->refusal != NULL || hbr_slice_equal (row, hbr_batch_get_current_op (batch)->row))
     return;
 
   g_autofree char *shown = hbr_slice_describe (row);
@@ -258,7 +248,7 @@ hbr_batch_add_mutation (HbrBatch *batch, const HbrMutation *mutation)
   if (batch->refusal != NULL)
     return;
 
-  HbrOp *op = get_current_op (batch);
+  HbrOp *op = hbr_batch_get_current_op (batch);
   HbrEdit *edit = hbr_arena_new (&batch->arena, HbrEdit, 1);
   *edit = (HbrEdit){ .cells_offset = batch->cells.length };
   edit->proto = hbr_encode_mutation (&batch->arena, mutation, &error);
@@ -277,177 +267,31 @@ hbr_batch_add_mutation (HbrBatch *batch, const HbrMutation *mutation)
     }
 }
 
-static void
-warn_if_far_future (HbrBatch *batch, gint64 timestamp)
+static int
+compare_ops (gconstpointer a, gconstpointer b, gpointer unused)
 {
-  static HbrLogLimit limit;
+  const HbrOp *first = *(HbrOp *const *)a, *second = *(HbrOp *const *)b;
+  int order = first->table.data == second->table.data
+                  ? 0
+                  : hbr_slice_compare (first->table, second->table);
 
-  if (timestamp == HBR_LATEST || timestamp <= batch->far_future_ms)
-    return;
-  batch->far_future_ms = g_get_real_time () / HBR_MS + DAY_MS;
-  if (timestamp <= batch->far_future_ms)
-    return;
-
-  const HbrOp *op = get_current_op (batch);
-  g_autofree char *table = hbr_slice_describe (op->table);
-  g_autofree char *row = hbr_slice_describe (op->row);
-  hbr_log_limited (&limit, HBR_LOG_WARNING,
-                   "the timestamp %" G_GINT64_FORMAT
-                   " (table '%s', row '%s') is more than a day in "
-                   "the future and will hide later writes; HBase counts milliseconds, not "
-                   "microseconds",
-                   timestamp, table, row);
-  batch->far_future_ms = HBR_LATEST;
-}
-
-static gboolean
-check_cell (const HbrBatch *batch, const HbrCell *cell, gsize size, GError **error)
-{
-  gint64 max_bytes = batch->client->options->max_cell_bytes;
-  gsize room = MIN (batch->cells.capacity, (gsize)batch->client->options->max_call_bytes);
-
-  /* HBase leaves the cell's own length out of the count. */
-  if (max_bytes > 0 && size - 4 > (gsize)max_bytes)
-    return hbr_error_set_invalid (error,
-                                  "a cell is too large: %zu bytes, and the limit is "
-                                  "%" G_GINT64_FORMAT " (--max-cell-bytes)",
-                                  size - 4, max_bytes);
-  if (get_current_op (batch)->size + size > MAX_WRITE_BYTES)
-    return hbr_error_set_invalid (error,
-                                  "the write is too large: one row's may have %zu bytes, counting "
-                                  "the row key once for each cell",
-                                  MAX_WRITE_BYTES);
-  if (cell->type == HBR_CELL_DELETE_FAMILY_VERSION && cell->timestamp == HBR_LATEST)
-    return hbr_error_set_invalid (error, "deleting one version of a family needs its timestamp");
-  return (cell->family.length - 1 < HBR_MAX_FAMILY_BYTES || hbr_family_check (cell->family, error))
-         && (cell->timestamp >= 0 || hbr_timestamp_check (cell->timestamp, error))
-         && (batch->cells.length + size <= room
-             || hbr_client_check_room (batch->client, batch->cells.length + size, error));
-}
-
-static void
-add_to_footprint (HbrOp *op, const HbrCell *cell)
-{
-  guint64 bit = (guint64)1 << (hbr_slice_hash (cell->qualifier, cell->family.data[0]) % 64);
-  HbrFootprint *footprint = &op->footprint;
-
-  if (cell->type != HBR_CELL_PUT)
-    {
-      footprint->deletes |= hbr_cell_type_spans_family (cell->type) ? G_MAXUINT64 : bit;
-      return;
-    }
-  footprint->values |= bit;
-  if (cell->timestamp == HBR_LATEST)
-    {
-      footprint->unstamped |= bit;
-      footprint->unstamped_puts |= op->counts ? 0 : bit;
-    }
-}
-
-static void
-add_cell (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrCellType type, HbrSlice value)
-{
-  GError *error = NULL;
-
-  if (batch->refusal != NULL)
-    return;
-
-  HbrOp *op = get_current_op (batch);
-  HbrCell cell = { op->row, column.family, column.qualifier, value, timestamp, type };
-  gsize size = HBR_CELL_OVERHEAD_BYTES + op->row.length + column.family.length
-               + column.qualifier.length + value.length;
-  if (!check_cell (batch, &cell, size, &error))
-    {
-      hbr_batch_refuse (batch, error);
-      return;
-    }
-  warn_if_far_future (batch, timestamp);
-  hbr_cells_append (&batch->cells, &cell);
-  op->last_edit->cells_length += size;
-  op->last_edit->proto->associated_cell_count++;
-  op->size += size;
-  add_to_footprint (op, &cell);
-
-  /* Again, it would take the next version too. */
-  if (type == HBR_CELL_DELETE_VERSION && timestamp == HBR_LATEST)
-    op->repeatable = FALSE;
+  return order != 0 ? order : hbr_slice_compare (first->row, second->row);
 }
 
 void
-hbr_batch_add_value (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrSlice value)
+hbr_batch_seal (HbrBatch *batch)
 {
-  add_cell (batch, column, timestamp, HBR_CELL_PUT, value);
-}
+  end_item (batch);
+  batch->pending = hbr_arena_new (&batch->arena, HbrOp *, batch->n_ops);
+  batch->round = hbr_arena_new (&batch->arena, HbrOp *, batch->n_ops);
+  for (guint i = 0; i < batch->n_ops; i++)
+    if (batch->ops[i]->get != NULL || batch->ops[i]->n_edits > 0
+        || batch->ops[i]->condition != NULL)
+      batch->pending[batch->n_pending++] = batch->ops[i];
 
-void
-hbr_batch_add_amount (HbrBatch *batch, HbrColumn column, gint64 amount)
-{
-  guint8 value[8];
-
-  hbr_store_u64 (value, (guint64)amount);
-  add_cell (batch, column, HBR_LATEST, HBR_CELL_PUT, hbr_slice (value, sizeof value));
-}
-
-void
-hbr_batch_add_marker (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrCellType type)
-{
-  if (hbr_cell_type_spans_family (type))
-    column.qualifier = HBR_NO_SLICE;
-  else if (column.qualifier.data == NULL)
-    type = HBR_CELL_DELETE_FAMILY;
-  add_cell (batch, column, timestamp, type, HBR_NO_SLICE);
-}
-
-void
-hbr_batch_delete_row (HbrBatch *batch, gint64 timestamp)
-{
-  GError *error = NULL;
-
-  if (batch->refusal != NULL)
-    return;
-  if (!hbr_timestamp_check (timestamp, &error))
-    {
-      hbr_batch_refuse (batch, error);
-      return;
-    }
-
-  HbrOp *op = get_current_op (batch);
-  warn_if_far_future (batch, timestamp);
-  HBR_PROTO_SET (op->last_edit->proto, timestamp, (guint64)timestamp);
-  op->footprint.deletes = G_MAXUINT64;
-}
-
-static gpointer
-name_column (const HbrCell *cell, gboolean whole_family)
-{
-  guint64 family = hbr_slice_hash (cell->family, 0);
-
-  return GSIZE_TO_POINTER (whole_family ? family : hbr_slice_hash (cell->qualifier, family));
-}
-
-void
-hbr_batch_keep_puts (HbrBatch *batch)
-{
-  if (batch->refusal != NULL)
-    return;
-
-  HbrOp *op = get_current_op (batch);
-  if ((op->footprint.deletes & op->footprint.unstamped_puts) == 0)
-    return;
-
-  g_autoptr (GHashTable) deleted = g_hash_table_new (NULL, NULL);
-  HbrCell cell;
-  for (HbrCellWalk walk = hbr_op_walk_cells (op); hbr_cell_walk_next (&walk, &cell);)
-    if (cell.type != HBR_CELL_PUT)
-      g_hash_table_add (deleted, name_column (&cell, hbr_cell_type_spans_family (cell.type)));
-    else if (cell.timestamp == HBR_LATEST
-             && (g_hash_table_contains (deleted, name_column (&cell, TRUE))
-                 || g_hash_table_contains (deleted, name_column (&cell, FALSE))))
-      {
-        if (op->afterwards == NULL)
-          op->afterwards = hbr_edit_new_like (batch, walk.edit, HBR_MUTATION_PUT);
-        hbr_edit_copy_cell (batch, op->afterwards, &cell);
-      }
+  /* GLib's sort is stable, so one row's operations stay in the caller's order. */
+  if (batch->n_pending > 1)
+    g_qsort_with_data (batch->pending, (gint)batch->n_pending, sizeof (HbrOp *), compare_ops, NULL);
 }
 
 guint

@@ -57,21 +57,11 @@ on_reply (const HbrReply *reply, const GError *error, gpointer data)
     }
 }
 
-static Pb__RegionSpecifier *
-name_region (HbrArena *arena, const HbrRegion *region)
-{
-  Pb__RegionSpecifier *specifier = hbr_proto_new (arena, &pb__region_specifier__descriptor);
-
-  specifier->type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
-  specifier->value = hbr_proto_bytes (region->name);
-  return specifier;
-}
-
 static void
 build_lone_request (Flight *flight, HbrRpc *rpc)
 {
   const HbrOp *op = flight->ops;
-  Pb__RegionSpecifier *region = name_region (&flight->arena, op->target);
+  Pb__RegionSpecifier *region = hbr_region_specify (op->target, &flight->arena);
 
   if (op->get != NULL)
     {
@@ -122,7 +112,7 @@ build_multi_request (Flight *flight, HbrRpc *rpc)
         {
           actions += region != NULL ? region->n_action : 0;
           region = hbr_proto_new (arena, &pb__region_action__descriptor);
-          region->region = name_region (arena, op->target);
+          region->region = hbr_region_specify (op->target, arena);
           region->action = actions;
           region->condition = op->condition;
           region->has_atomic = region->atomic = hbr_op_is_atomic (op);

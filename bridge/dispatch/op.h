@@ -1,6 +1,7 @@
 /* The insides of a batch.
  *
  *   build.c     a caller's items become operations
+ *   cells.c     and its cells become theirs
  *   rounds.c    each round orders, locates and routes those still pending
  *   lane.c      a single call may wait here for others to share its RPC
  *   flight.c    one RPC, and the answers that it brings
@@ -55,14 +56,14 @@ struct HbrOp
   HbrEdit *afterwards; /* (nullable): puts to repeat once the edits are in */
   guint64 row_hash;    /* of table and row */
   HbrFootprint footprint;
-  gsize size; /* roughly, in a request */
+  struct HbrRowTurn *turn; /* (nullable): that it has, or waits for */
+  gsize size;              /* roughly, in a request */
 
   guint repeatable : 1; /* applying it twice is no worse than once */
   guint counts : 1;     /* an increment or append */
   guint uncertain : 1;  /* some attempt may have been applied */
   guint alone : 1;      /* must not share an RPC with other callers */
   guint passed_counters : 1;
-  guint takes_turn : 1;
   guint settled : 1;
 
   HbrRegion *region; /* during a round: the primary */
@@ -106,6 +107,13 @@ struct HbrBatch
   HbrBatchFunc callback;
   gpointer data;
 };
+
+/* While building. */
+static inline HbrOp *
+hbr_batch_get_current_op (const HbrBatch *batch)
+{
+  return batch->ops[batch->n_ops - 1];
+}
 
 static inline HbrSlice
 hbr_edit_get_cells (const HbrEdit *edit, const HbrBatch *batch)
@@ -159,6 +167,3 @@ void hbr_batch_count_answer (HbrBatch *batch);
 
 /* Returns: (transfer full) (nullable): the error of a batch whose operations are all settled. */
 GError *hbr_batch_summarise (const HbrBatch *batch);
-
-/* Checks what can only be checked once a batch is whole. */
-void hbr_batch_end_building (HbrBatch *batch);

@@ -284,11 +284,20 @@ choose_round (HbrBatch *batch)
 }
 
 static void
-admit_writes (gpointer data)
+begin_round (gpointer data)
 {
   HbrBatch *batch = data;
-  gint64 due_us = hbr_order_admit (batch->round, batch->n_round);
 
+  choose_round (batch);
+  if (!batch->reads)
+    batch->n_round = hbr_turns_enter (batch->round, batch->n_round, begin_round);
+  if (batch->n_round == 0)
+    return;
+  batch->n_unlocated = batch->n_round;
+  batch->n_unanswered = batch->n_round + 1; /* the extra one is for sending them all */
+  batch->progressed = FALSE;
+
+  gint64 due_us = batch->reads ? 0 : hbr_order_admit (batch->round, batch->n_round);
   if (due_us == 0)
     {
       locate_round (batch);
@@ -298,52 +307,13 @@ admit_writes (gpointer data)
   hbr_task_schedule (&batch->task, batch->client->loop, due_us, locate_round, batch);
 }
 
-static void
-begin_round (gpointer data)
-{
-  HbrBatch *batch = data;
-
-  choose_round (batch);
-  batch->n_unlocated = batch->n_round;
-  batch->n_unanswered = batch->n_round + 1; /* the extra one is for sending them all */
-  batch->progressed = FALSE;
-
-  /* A batch of several rows takes no turns: two such could wait for each other. */
-  if (batch->reads)
-    locate_round (batch);
-  else if (batch->n_round > 1 || hbr_turns_enter (batch->round[0], admit_writes))
-    admit_writes (batch);
-}
-
-static int
-compare_ops (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  const HbrOp *first = *(HbrOp *const *)a, *second = *(HbrOp *const *)b;
-  int order = first->table.data == second->table.data
-                  ? 0
-                  : hbr_slice_compare (first->table, second->table);
-
-  return order != 0 ? order : hbr_slice_compare (first->row, second->row);
-}
-
 void
 hbr_batch_run (HbrBatch *batch, HbrBatchFunc callback, gpointer data)
 {
+  g_assert (batch->pending != NULL);
   batch->callback = callback;
   batch->data = data;
-  hbr_batch_end_building (batch);
   hbr_retry_init (&batch->retry, batch->client);
-
-  batch->pending = hbr_arena_new (&batch->arena, HbrOp *, batch->n_ops);
-  batch->round = hbr_arena_new (&batch->arena, HbrOp *, batch->n_ops);
-  for (guint i = 0; i < batch->n_ops; i++)
-    if (batch->ops[i]->get != NULL || batch->ops[i]->n_edits > 0
-        || batch->ops[i]->condition != NULL)
-      batch->pending[batch->n_pending++] = batch->ops[i];
-
-  /* GLib's sort is stable, so one row's operations stay in the caller's order. */
-  if (batch->n_pending > 1)
-    g_qsort_with_data (batch->pending, (gint)batch->n_pending, sizeof (HbrOp *), compare_ops, NULL);
   hbr_task_defer (&batch->task, batch->client->loop,
                   batch->refusal != NULL || batch->n_pending == 0 ? complete : begin_round, batch);
 }

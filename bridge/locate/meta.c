@@ -150,5 +150,6 @@ hbr_meta_read_table_state (HbrClient *client, HbrSlice table, HbrTableStateFunc 
   hbr_batch_add_get (batch, HBR_META_TABLE,
                      &(HbrGet){ .row = hbr_buffer_view (&read->table),
                                 .query = { .columns = &column, .n_columns = 1 } });
+  hbr_batch_seal (batch);
   hbr_batch_run (batch, on_state_row, read);
 }

@@ -178,6 +178,16 @@ hbr_region_new_from_meta (const HbrResult *row)
   return region;
 }
 
+Pb__RegionSpecifier *
+hbr_region_specify (const HbrRegion *region, HbrArena *arena)
+{
+  Pb__RegionSpecifier *specifier = hbr_proto_new (arena, &pb__region_specifier__descriptor);
+
+  specifier->type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
+  specifier->value = hbr_proto_bytes (region->name);
+  return specifier;
+}
+
 gboolean
 hbr_region_contains (const HbrRegion *region, HbrPlace place)
 {

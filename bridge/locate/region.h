@@ -4,6 +4,7 @@
 
 #include "bridge/cluster.h"
 #include "bridge/model/cell.h"
+#include "common/arena.h"
 
 typedef struct HbrRegion HbrRegion;
 
@@ -37,6 +38,9 @@ HbrRegion *hbr_region_new_from_meta (const HbrResult *row);
 /* The region of hbase:meta itself. */
 HbrRegion *hbr_region_new_meta (const char *server);
 HbrRegion *hbr_region_new_moved (const HbrRegion *region, const char *server);
+
+/* Returns: how a request names @region, whose name it borrows. */
+struct Pb__RegionSpecifier *hbr_region_specify (const HbrRegion *region, HbrArena *arena);
 
 /* A place in a table: a row, or for reversed scans the place just before one. Before the empty
  * row means the table's end. */

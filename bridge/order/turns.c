@@ -12,12 +12,12 @@ typedef enum
 struct HbrTurns
 {
   GMutex lock;
-  GHashTable *rows; /* of Row, by hash, while they have writes in flight */
+  GHashTable *rows; /* a set of Row, while they have writes in flight */
 };
 
-typedef struct
+typedef struct HbrRowTurn
 {
-  guint64 hash;
+  guint64 hash; /* first, as it is the key */
   Kind kind;
   guint n_in_turn;
   GQueue waiting; /* of Waiter */
@@ -36,7 +36,7 @@ hbr_turns_new (void)
   HbrTurns *turns = g_new (HbrTurns, 1);
 
   g_mutex_init (&turns->lock);
-  turns->rows = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, g_free);
+  turns->rows = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   return turns;
 }
 
@@ -66,26 +66,49 @@ try_to_join (Row *row, Kind kind)
   return TRUE;
 }
 
-gboolean
-hbr_turns_enter (HbrOp *op, HbrFunc on_turn)
+static Row *
+get_row (HbrTurns *turns, guint64 hash)
 {
-  HbrTurns *turns = op->batch->client->cluster->turns;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns->lock);
-  Row *row = g_hash_table_lookup (turns->rows, &op->row_hash);
+  Row *row = g_hash_table_lookup (turns->rows, &hash);
 
   if (row == NULL)
     {
       row = g_new (Row, 1);
-      *row = (Row){ .hash = op->row_hash };
-      g_hash_table_insert (turns->rows, &row->hash, row);
+      *row = (Row){ .hash = hash };
+      g_hash_table_add (turns->rows, row);
     }
-  op->takes_turn = TRUE;
-  if (row->waiting.length == 0 && try_to_join (row, get_kind (op)))
-    return TRUE;
+  return row;
+}
 
-  Waiter waiter = { get_kind (op), op->batch, on_turn };
-  g_queue_push_tail (&row->waiting, g_memdup2 (&waiter, sizeof waiter));
-  return FALSE;
+guint
+hbr_turns_enter (HbrOp **ops, guint n_ops, HbrFunc on_turn)
+{
+  HbrBatch *batch = ops[0]->batch;
+  HbrTurns *turns = batch->client->cluster->turns;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns->lock);
+  guint n_entered = 0;
+
+  for (guint i = 0; i < n_ops; i++)
+    {
+      HbrOp *op = ops[i];
+      Row *row = get_row (turns, op->row_hash);
+
+      /* A batch's writes are of one kind, so those to a row all go, or all stay. */
+      gboolean follows = n_entered > 0 && ops[n_entered - 1]->turn == row;
+      if (op->turn != NULL
+          || ((follows || row->waiting.length == 0) && try_to_join (row, get_kind (op))))
+        {
+          op->turn = row;
+          ops[n_entered++] = op;
+        }
+    }
+  if (n_entered > 0)
+    return n_entered;
+
+  Waiter waiter = { get_kind (ops[0]), batch, on_turn };
+  ops[0]->turn = get_row (turns, ops[0]->row_hash);
+  g_queue_push_tail (&ops[0]->turn->waiting, g_memdup2 (&waiter, sizeof waiter));
+  return 0;
 }
 
 /* The longest waiter goes next, with all others of its kind. */
@@ -109,16 +132,16 @@ pass_turn (Row *row)
 void
 hbr_turns_leave (HbrOp *op)
 {
-  if (!op->takes_turn)
+  Row *row = g_steal_pointer (&op->turn);
+
+  if (row == NULL)
     return;
 
   HbrTurns *turns = op->batch->client->cluster->turns;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns->lock);
-  Row *row = g_hash_table_lookup (turns->rows, &op->row_hash);
 
-  op->takes_turn = FALSE;
   if (--row->n_in_turn == 0)
     pass_turn (row);
   if (row->n_in_turn == 0)
-    g_hash_table_remove (turns->rows, &op->row_hash);
+    g_hash_table_remove (turns->rows, row);
 }

@@ -16,8 +16,8 @@ typedef struct
   gconstpointer message;
   const HbrSlice *cell_runs; /* joined, they are the cell block */
   gsize n_cell_runs;
-  gint64 timeout_us;
-  gboolean urgent; /* for a system table, which has handlers of its own */
+  gint64 timeout_us; /* 0 for none */
+  gboolean urgent;   /* goes to the handlers that HBase keeps for system tables */
 } HbrRequestFrame;
 
 void hbr_frame_write (HbrBuffer *output, guint32 call_id, const HbrRequestFrame *request);

@@ -1,16 +1,15 @@
 #include "bridge/rpc/greeting.h"
 
 #include "bridge/rpc/exception.h"
-#include "bridge/rpc/proto.h"
+#include "bridge/rpc/frame.h"
 #include "bridge/security/security.h"
 
+#include <registry.pb-c.h>
 #include <rpc.pb-c.h>
 
 #define MAX_ANSWER_BYTES (1024 * 1024)
 #define SWITCH_TO_SIMPLE_AUTH ((guint32)-88)
-#define FATAL_CALL_ID G_MAXUINT32
-/* That of system tables, so that busy handlers do not hold up a new link. */
-#define HIGH_PRIORITY 200
+#define IDLE_CALL_ID 0
 
 static const struct
 {
@@ -56,22 +55,16 @@ hbr_greeting_append_header (HbrBuffer *out, const HbrLinkKey *key, gboolean kerb
 {
   g_auto (HbrArena) arena = { 0 };
   HbrSlice packed = pack_header (&arena, key, kerberos);
-  Pb__RequestHeader call = PB__REQUEST_HEADER__INIT;
+  Pb__EmptyMsg nothing = PB__EMPTY_MSG__INIT;
 
   hbr_buffer_append_u32 (out, (guint32)packed.length);
   hbr_buffer_append (out, packed);
 
-  call.method_name = (char *)services[key->service].idle_method;
-  HBR_PROTO_SET (&call, call_id, 0);
-  HBR_PROTO_SET (&call, request_param, TRUE);
-  HBR_PROTO_SET (&call, priority, HIGH_PRIORITY);
-  packed = hbr_proto_pack (&arena, &call);
-
-  /* Both the call's header and its empty request are so short that a length is one byte. */
-  guint8 *at
-      = hbr_store_u32 (hbr_buffer_reserve (out, packed.length + 6), (guint32)packed.length + 2);
-  at = hbr_store_slice (hbr_store_varint (at, packed.length), packed);
-  hbr_buffer_commit (out, hbr_store_varint (at, 0));
+  /* Urgent, so that busy handlers do not hold up a new link. */
+  hbr_frame_write (out, IDLE_CALL_ID,
+                   &(HbrRequestFrame){ .method = services[key->service].idle_method,
+                                       .message = &nothing,
+                                       .urgent = TRUE });
 }
 
 /* Reads a length and that many bytes at @position, and moves past them. */
@@ -94,10 +87,8 @@ read_sized (HbrSlice input, gsize *position, HbrSlice *bytes)
 }
 
 static HbrGreetingStatus
-refuse (HbrGreetingAnswer *answer, const char *class_name, HbrSlice text)
+refuse (HbrGreetingAnswer *answer, const GError *error)
 {
-  g_autoptr (GError) error = hbr_error_from_exception (class_name, text);
-
   answer->refusal = g_strdup (error->message);
   return HBR_GREETING_REFUSED;
 }
@@ -126,34 +117,29 @@ hbr_greeting_read_sasl (HbrSlice input, HbrGreetingAnswer *answer)
     return status == HBR_GREETING_NEEDS_MORE ? status : HBR_GREETING_MALFORMED;
 
   g_autofree char *class_name = hbr_slice_escape (answer->token);
-  return refuse (answer, class_name, text);
+  g_autoptr (GError) error = hbr_error_from_exception (class_name, text);
+  return refuse (answer, error);
 }
 
 HbrGreetingStatus
 hbr_greeting_read_reply (HbrSlice input, HbrGreetingAnswer *answer)
 {
   g_auto (HbrArena) arena = { 0 };
-  HbrSlice frame;
-  guint64 length;
+  HbrSlice bytes;
+  HbrResponseFrame frame;
 
   answer->length = 0;
 
-  HbrGreetingStatus status = read_sized (input, &answer->length, &frame);
+  HbrGreetingStatus status = read_sized (input, &answer->length, &bytes);
   if (status != HBR_GREETING_ACCEPTED)
     return status == HBR_GREETING_NEEDS_MORE ? status : HBR_GREETING_MALFORMED;
-
-  const guint8 *end = frame.data + frame.length;
-  const guint8 *start = hbr_load_varint (frame.data, end, &length);
-  if (start == NULL || length > (gsize)(end - start))
+  if (!hbr_frame_read (&arena, bytes, &frame))
     return HBR_GREETING_MALFORMED;
 
-  const Pb__ResponseHeader *header
-      = hbr_proto_unpack (&arena, &pb__response_header__descriptor, hbr_slice (start, length));
   /* Even a failure of the call itself shows that the header was accepted. */
-  if (header != NULL && header->has_call_id && header->call_id == 0)
+  g_autoptr (GError) error = frame.error;
+  if (frame.call_id == IDLE_CALL_ID)
     return HBR_GREETING_ACCEPTED;
-  if (header == NULL || header->call_id != FATAL_CALL_ID || header->exception == NULL)
-    return HBR_GREETING_MALFORMED;
-  return refuse (answer, header->exception->exception_class_name ?: "IOException",
-                 hbr_slice_from_text (header->exception->stack_trace ?: ""));
+  return frame.call_id == HBR_FATAL_CALL_ID && error != NULL ? refuse (answer, error)
+                                                             : HBR_GREETING_MALFORMED;
 }

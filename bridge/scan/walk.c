@@ -300,7 +300,7 @@ ask_for_rows (HbrWalk *walk, Pb__ScanRequest *request, gint64 timeout_us)
 static void
 open_scanner (HbrWalk *walk)
 {
-  Pb__RegionSpecifier region = PB__REGION_SPECIFIER__INIT;
+  g_auto (HbrArena) arena = { 0 };
   Pb__ScanRequest request = PB__SCAN_REQUEST__INIT;
   Pb__Scan scan = *walk->scan;
 
@@ -317,9 +317,7 @@ open_scanner (HbrWalk *walk)
       HBR_PROTO_SET (&scan, mvcc_read_point, walk->read_point);
     }
 
-  region.type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
-  region.value = hbr_proto_bytes (walk->target->name);
-  request.region = &region;
+  request.region = hbr_region_specify (walk->target, &arena);
   request.scan = &scan;
   ask_for_rows (walk, &request,
                 hbr_replica_limit_timeout (walk->region, walk->replica, walk->retry.failures,

@@ -422,21 +422,21 @@ handle_check_and_put (HbrCall *call)
 }
 
 #define HANDLER(name) handle_##name, thrift1_hbase_##name##_args_get_type
-#define WRITES_OR_REJECTS (HBR_METHOD_WRITES | HBR_METHOD_THROWS_ILLEGAL_ARGUMENT)
+#define MUTATES_OR_REJECTS (HBR_METHOD_MUTATES | HBR_METHOD_THROWS_ILLEGAL_ARGUMENT)
 
 const HbrMethod hbr_thrift1_write_methods[] = {
-  { "mutateRow", handle_mutate_row, NULL, WRITES_OR_REJECTS },
-  { "mutateRowTs", handle_mutate_row_ts, NULL, WRITES_OR_REJECTS },
-  { "mutateRows", handle_mutate_rows, NULL, WRITES_OR_REJECTS },
-  { "mutateRowsTs", handle_mutate_rows_ts, NULL, WRITES_OR_REJECTS },
-  { "deleteAll", HANDLER (delete_all), HBR_METHOD_WRITES },
-  { "deleteAllTs", HANDLER (delete_all_ts), HBR_METHOD_WRITES },
-  { "deleteAllRow", HANDLER (delete_all_row), HBR_METHOD_WRITES },
-  { "deleteAllRowTs", HANDLER (delete_all_row_ts), HBR_METHOD_WRITES },
-  { "atomicIncrement", HANDLER (atomic_increment), WRITES_OR_REJECTS },
-  { "increment", HANDLER (increment), HBR_METHOD_WRITES },
-  { "incrementRows", HANDLER (increment_rows), HBR_METHOD_WRITES },
-  { "append", HANDLER (append), HBR_METHOD_WRITES },
-  { "checkAndPut", HANDLER (check_and_put), WRITES_OR_REJECTS },
+  { "mutateRow", handle_mutate_row, NULL, MUTATES_OR_REJECTS },
+  { "mutateRowTs", handle_mutate_row_ts, NULL, MUTATES_OR_REJECTS },
+  { "mutateRows", handle_mutate_rows, NULL, MUTATES_OR_REJECTS },
+  { "mutateRowsTs", handle_mutate_rows_ts, NULL, MUTATES_OR_REJECTS },
+  { "deleteAll", HANDLER (delete_all), HBR_METHOD_MUTATES },
+  { "deleteAllTs", HANDLER (delete_all_ts), HBR_METHOD_MUTATES },
+  { "deleteAllRow", HANDLER (delete_all_row), HBR_METHOD_MUTATES },
+  { "deleteAllRowTs", HANDLER (delete_all_row_ts), HBR_METHOD_MUTATES },
+  { "atomicIncrement", HANDLER (atomic_increment), MUTATES_OR_REJECTS },
+  { "increment", HANDLER (increment), HBR_METHOD_MUTATES },
+  { "incrementRows", HANDLER (increment_rows), HBR_METHOD_MUTATES },
+  { "append", HANDLER (append), HBR_METHOD_MUTATES },
+  { "checkAndPut", HANDLER (check_and_put), MUTATES_OR_REJECTS },
   { 0 },
 };

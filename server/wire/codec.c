@@ -4,7 +4,8 @@
 #include <thrift/c_glib/protocol/thrift_compact_protocol.h>
 #include <thrift/c_glib/thrift_struct.h>
 
-/* A ThriftTransport over whichever cursor and buffer the codec is lent. */
+/* A ThriftTransport over whichever cursor and buffer it is lent: c_glib's own memory buffer is
+ * quadratic. */
 typedef struct
 {
   ThriftTransport parent;
@@ -19,12 +20,12 @@ static GType hbr_lent_transport_get_type (void);
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): inside GLib's macro */
 G_DEFINE_TYPE (HbrLentTransport, hbr_lent_transport, THRIFT_TYPE_TRANSPORT)
 
-struct HbrCodec
+typedef struct
 {
   HbrLentTransport *transport;
   ThriftProtocol *binary;
   ThriftCompactProtocol *compact;
-};
+} Codec;
 
 static gint32
 read_bytes (ThriftTransport *transport, gpointer bytes, guint32 length, GError **error)
@@ -69,35 +70,43 @@ hbr_lent_transport_init (HbrLentTransport *transport)
 {
 }
 
-HbrCodec *
-hbr_codec_new (void)
+static void
+free_codec (gpointer data)
 {
-  HbrCodec *codec = g_new (HbrCodec, 1);
+  g_autofree Codec *codec = data;
 
-  codec->transport = g_object_new (hbr_lent_transport_get_type (), NULL);
-  codec->binary = g_object_new (THRIFT_TYPE_BINARY_PROTOCOL, "transport", codec->transport, NULL);
-  codec->compact = g_object_new (THRIFT_TYPE_COMPACT_PROTOCOL, "transport", codec->transport, NULL);
-  return codec;
-}
-
-void
-hbr_codec_free (HbrCodec *codec)
-{
   g_object_unref (codec->binary);
   g_object_unref (codec->compact);
   g_object_unref (codec->transport);
-  g_free (codec);
+}
+
+/* One for each thread: c_glib leaks a little with every protocol that it makes. */
+static Codec *
+get_codec (void)
+{
+  static GPrivate own = G_PRIVATE_INIT (free_codec);
+  Codec *codec = g_private_get (&own);
+
+  if (codec != NULL)
+    return codec;
+  codec = g_new (Codec, 1);
+  codec->transport = g_object_new (hbr_lent_transport_get_type (), NULL);
+  codec->binary = g_object_new (THRIFT_TYPE_BINARY_PROTOCOL, "transport", codec->transport, NULL);
+  codec->compact = g_object_new (THRIFT_TYPE_COMPACT_PROTOCOL, "transport", codec->transport, NULL);
+  g_private_set (&own, codec);
+  return codec;
 }
 
 static ThriftProtocol *
-get_protocol (const HbrCodec *codec, gboolean compact)
+get_protocol (const Codec *codec, gboolean compact)
 {
   return compact ? &codec->compact->parent : codec->binary;
 }
 
 gpointer
-hbr_codec_read (HbrCodec *codec, HbrCursor *cursor, GType type, GError **error)
+hbr_codec_read (HbrCursor *cursor, GType type, GError **error)
 {
+  Codec *codec = get_codec ();
   g_autoptr (GObject) object = g_object_new (type, NULL);
   g_autoptr (GError) fault = NULL;
 
@@ -115,8 +124,9 @@ hbr_codec_read (HbrCodec *codec, HbrCursor *cursor, GType type, GError **error)
 }
 
 void
-hbr_codec_write (HbrCodec *codec, HbrWriter *writer, gpointer object)
+hbr_codec_write (HbrWriter *writer, gpointer object)
 {
+  Codec *codec = get_codec ();
   g_autoptr (GError) error = NULL;
 
   codec->transport->output = writer->buffer;

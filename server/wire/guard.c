@@ -137,6 +137,7 @@ enter_container (Walk *walk, guint8 type)
       return FALSE;
     }
   message->longest_container = MAX (message->longest_container, container.count);
+  message->n_elements += container.count;
   return push_level (walk, (HbrGuardLevel){ .remaining = n_values,
                                             .types = { container.types[0], container.types[1] } });
 }

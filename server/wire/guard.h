@@ -40,6 +40,7 @@ typedef struct
   gsize body_offset; /* 0 until the header is whole */
   gsize length;
   guint32 longest_container;
+  gsize n_elements;      /* of all containers */
   gint16 repeated_field; /* if not 0, some struct has this id twice, and the call is refused */
   struct
   {

@@ -4,7 +4,6 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "server/scanners.h"
-#include "server/wire/codec.h"
 
 #define MAX_BYTES ((gsize)1024 * 1024)
 
@@ -31,7 +30,6 @@ get_worker (void)
   worker = (HbrWorker){ .settings = &settings,
                         .scanners = hbr_scanners_new (),
                         .loop = hbr_loop_new (),
-                        .codec = hbr_codec_new (),
                         .thread = g_thread_self () };
   worker.client = hbr_client_new (hbr_cluster_new (&settings.cluster), worker.loop);
   hbr_client_close (worker.client);

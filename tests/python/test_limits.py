@@ -6,6 +6,7 @@ With -s, each large call prints what it cost hbridge; for that, use a build with
 import select
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -166,6 +167,24 @@ def test_large_batches_and_a_fetch_of_every_row(large_call, new_table, count):
 
     results = large_call("getScannerResults", table, t2.TScan(), MAX_I32)
     assert [result.row for result in results] == rows
+
+
+@pytest.mark.threaded
+def test_large_batches_at_once_keep_their_own_answers_and_errors(connect, table):
+    """Each is long enough to be read on a helper thread."""
+
+    def use(prefix, client, client1):
+        rows = [b"%s%05d" % (prefix, number) for number in range(20_000)]
+        puts = [make_put(row, row) for row in rows]
+        assert_refused("in item 20000", client.putMultiple, table, [*puts, make_put(b"")])
+        assert client1.getRows(table, rows, None) == []
+        client.putMultiple(table, puts)
+        client.deleteMultiple(table, [t2.TDelete(row) for row in [*rows[1:], prefix]])
+        assert [result.row for result in client1.getRows(table, rows, None)] == rows[:1]
+
+    with ThreadPoolExecutor() as pool:
+        for each in [pool.submit(use, prefix, connect(), connect(1)) for prefix in (b"a", b"b")]:
+            each.result()
 
 
 def test_a_fetch_of_the_most_rows_through_a_scanner(client, connect, table):

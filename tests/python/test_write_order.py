@@ -124,20 +124,39 @@ def test_conditions_make_a_sound_lock(connect, table):
 
 
 @pytest.mark.threaded
-def test_a_counter_can_be_reset_while_others_increment_it(client, connect, table):
+def test_a_lock_that_a_batch_releases_is_sound(connect, table):
+    def take_and_release(client):
+        for _ in range(60):
+            while not client.checkAndPut(table, b"r", b"cf", b"q", None, make_put(b"r", b"held")):
+                pass
+            assert history(client, table, b"r") == [b"held"]
+            client.deleteMultiple(table, [t2.TDelete(b"other"), t2.TDelete(b"r")])
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(take_and_release, [connect() for _ in range(8)]))
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("n_incremented", [1, 3])
+@pytest.mark.parametrize("n_reset", [1, 3])
+def test_a_counter_can_be_reset_while_others_increment_it(
+    client, connect, table, n_reset, n_incremented
+):
     run_counter_ahead(client, table)
+    rows = [b"r", b"before", b"s"]
     done = threading.Event()
 
     def keep_incrementing(each):
         while not done.is_set():
-            increment(each, table)
+            each.incrementRows([t1.TIncrement(table, r, b"cf:q", 1) for r in rows[:n_incremented]])
 
     with ThreadPoolExecutor(6) as pool:
-        workers = [pool.submit(keep_incrementing, connect()) for _ in range(6)]
+        workers = [pool.submit(keep_incrementing, connect(1)) for _ in range(6)]
         try:
             for start in range(10**9, 10**11, 10**9):
-                client.put(table, make_put(b"r", struct.pack(">q", start)))
-                assert increment(client, table) > start
+                value = struct.pack(">q", start)
+                client.putMultiple(table, [make_put(row, value) for row in rows[:n_reset]])
+                assert all(increment(client, table, row) > start for row in rows[:n_reset])
         finally:
             done.set()
     for worker in workers:

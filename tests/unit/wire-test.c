@@ -11,7 +11,6 @@
 #define ANY_SIZE ((gsize)1 << 20)
 
 static GRand *generator;
-static HbrCodec *codec;
 
 static guint
 pick (guint count)
@@ -120,7 +119,7 @@ test_cursor_reads_generated_puts (void)
       Thrift2TPut *put = pick_put ();
       HbrValue fields[7];
 
-      hbr_codec_write (codec, &writer, put);
+      hbr_codec_write (&writer, put);
 
       HbrCursor cursor = open_cursor (&bytes, bytes.data, writer.compact);
       g_assert_true (hbr_cursor_read_struct (&cursor, &put_shape, fields, NULL));
@@ -172,7 +171,7 @@ test_thrift2_results_equal_generated (void)
       expected->__isset_stale = expected->__isset_partial = TRUE;
 
       hbr_thrift2_write_result (&(HbrWriter){ &ours, round % 2 == 1 }, &result, HBR_NO_SLICE);
-      hbr_codec_write (codec, &(HbrWriter){ &theirs, round % 2 == 1 }, expected);
+      hbr_codec_write (&(HbrWriter){ &theirs, round % 2 == 1 }, expected);
       g_assert_true (hbr_slice_equal (hbr_buffer_view (&ours), hbr_buffer_view (&theirs)));
       g_object_unref (expected);
       g_object_unref (put);
@@ -218,7 +217,7 @@ test_generated_reads_thrift1_rows (void)
       HbrCursor cursor = open_cursor (&bytes, bytes.data, writer.compact);
       g_assert_true (hbr_cursor_enter (&cursor, T_LIST, T_STRUCT, &count, NULL));
 
-      Thrift1TRowResult *row = hbr_codec_read (codec, &cursor, THRIFT1_TYPE_T_ROW_RESULT, NULL);
+      Thrift1TRowResult *row = hbr_codec_read (&cursor, THRIFT1_TYPE_T_ROW_RESULT, NULL);
       g_assert_true (cursor.at == cursor.end);
       g_assert_true (row->__isset_sortedColumns == sorted && row->__isset_columns == !sorted);
       for (guint i = 0; i < result.n_cells; i++)
@@ -248,7 +247,7 @@ test_guard_finds_the_end (void)
       Thrift2TPut *put = pick_put ();
       HbrGuard guard;
 
-      hbr_codec_write (codec, &writer, put);
+      hbr_codec_write (&writer, put);
       g_object_unref (put);
 
       gsize length = bytes.length;
@@ -318,7 +317,6 @@ int
 main (int argc, char **argv)
 {
   g_autoptr (GRand) seeded = generator = g_rand_new_with_seed (1);
-  g_autoptr (HbrCodec) shared = codec = hbr_codec_new ();
 
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/cursor/reads-generated-puts", test_cursor_reads_generated_puts);

@@ -1,0 +1,183 @@
+#include "bridge/dispatch/op.h"
+
+#include "bridge/client.h"
+#include "bridge/rpc/proto.h"
+#include "common/report/log.h"
+
+/* A request over HBase's 256 MiB would end the connection, and with it other callers' calls. */
+#define MAX_WRITE_BYTES ((gsize)180 * 1024 * 1024)
+
+#define DAY_MS ((gint64)24 * 60 * 60 * 1000)
+
+static void
+warn_if_far_future (HbrBatch *batch, gint64 timestamp)
+{
+  static HbrLogLimit limit;
+
+  if (timestamp == HBR_LATEST || timestamp <= batch->far_future_ms)
+    return;
+  batch->far_future_ms = g_get_real_time () / HBR_MS + DAY_MS;
+  if (timestamp <= batch->far_future_ms)
+    return;
+
+  const HbrOp *op = hbr_batch_get_current_op (batch);
+  g_autofree char *table = hbr_slice_describe (op->table);
+  g_autofree char *row = hbr_slice_describe (op->row);
+  hbr_log_limited (&limit, HBR_LOG_WARNING,
+                   "the timestamp %" G_GINT64_FORMAT
+                   " (table '%s', row '%s') is more than a day in "
+                   "the future and will hide later writes; HBase counts milliseconds, not "
+                   "microseconds",
+                   timestamp, table, row);
+  batch->far_future_ms = HBR_LATEST;
+}
+
+static gboolean
+check_cell (const HbrBatch *batch, const HbrCell *cell, gsize size, GError **error)
+{
+  gint64 max_bytes = batch->client->options->max_cell_bytes;
+  gsize room = MIN (batch->cells.capacity, (gsize)batch->client->options->max_call_bytes);
+
+  /* HBase leaves the cell's own length out of the count. */
+  if (max_bytes > 0 && size - 4 > (gsize)max_bytes)
+    return hbr_error_set_invalid (error,
+                                  "a cell is too large: %zu bytes, and the limit is "
+                                  "%" G_GINT64_FORMAT " (--max-cell-bytes)",
+                                  size - 4, max_bytes);
+  if (hbr_batch_get_current_op (batch)->size + size > MAX_WRITE_BYTES)
+    return hbr_error_set_invalid (error,
+                                  "the write is too large: one row's may have %zu bytes, counting "
+                                  "the row key once for each cell",
+                                  MAX_WRITE_BYTES);
+  if (cell->type == HBR_CELL_DELETE_FAMILY_VERSION && cell->timestamp == HBR_LATEST)
+    return hbr_error_set_invalid (error, "deleting one version of a family needs its timestamp");
+  return (cell->family.length - 1 < HBR_MAX_FAMILY_BYTES || hbr_family_check (cell->family, error))
+         && (cell->timestamp >= 0 || hbr_timestamp_check (cell->timestamp, error))
+         && (batch->cells.length + size <= room
+             || hbr_client_check_room (batch->client, batch->cells.length + size, error));
+}
+
+static void
+add_to_footprint (HbrOp *op, const HbrCell *cell)
+{
+  guint64 bit = (guint64)1 << (hbr_slice_hash (cell->qualifier, cell->family.data[0]) % 64);
+  HbrFootprint *footprint = &op->footprint;
+
+  if (cell->type != HBR_CELL_PUT)
+    {
+      footprint->deletes |= hbr_cell_type_spans_family (cell->type) ? G_MAXUINT64 : bit;
+      return;
+    }
+  footprint->values |= bit;
+  if (cell->timestamp == HBR_LATEST)
+    {
+      footprint->unstamped |= bit;
+      footprint->unstamped_puts |= op->counts ? 0 : bit;
+    }
+}
+
+static void
+add_cell (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrCellType type, HbrSlice value)
+{
+  GError *error = NULL;
+
+  if (batch->refusal != NULL)
+    return;
+
+  HbrOp *op = hbr_batch_get_current_op (batch);
+  HbrCell cell = { op->row, column.family, column.qualifier, value, timestamp, type };
+  gsize size = HBR_CELL_OVERHEAD_BYTES + op->row.length + column.family.length
+               + column.qualifier.length + value.length;
+  if (!check_cell (batch, &cell, size, &error))
+    {
+      hbr_batch_refuse (batch, error);
+      return;
+    }
+  warn_if_far_future (batch, timestamp);
+  hbr_cells_append (&batch->cells, &cell);
+  op->last_edit->cells_length += size;
+  op->last_edit->proto->associated_cell_count++;
+  op->size += size;
+  add_to_footprint (op, &cell);
+
+  /* Again, it would take the next version too. */
+  if (type == HBR_CELL_DELETE_VERSION && timestamp == HBR_LATEST)
+    op->repeatable = FALSE;
+}
+
+void
+hbr_batch_add_value (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrSlice value)
+{
+  add_cell (batch, column, timestamp, HBR_CELL_PUT, value);
+}
+
+void
+hbr_batch_add_amount (HbrBatch *batch, HbrColumn column, gint64 amount)
+{
+  guint8 value[8];
+
+  hbr_store_u64 (value, (guint64)amount);
+  add_cell (batch, column, HBR_LATEST, HBR_CELL_PUT, hbr_slice (value, sizeof value));
+}
+
+void
+hbr_batch_add_marker (HbrBatch *batch, HbrColumn column, gint64 timestamp, HbrCellType type)
+{
+  if (hbr_cell_type_spans_family (type))
+    column.qualifier = HBR_NO_SLICE;
+  else if (column.qualifier.data == NULL)
+    type = HBR_CELL_DELETE_FAMILY;
+  add_cell (batch, column, timestamp, type, HBR_NO_SLICE);
+}
+
+void
+hbr_batch_delete_row (HbrBatch *batch, gint64 timestamp)
+{
+  GError *error = NULL;
+
+  if (batch->refusal != NULL)
+    return;
+  if (!hbr_timestamp_check (timestamp, &error))
+    {
+      hbr_batch_refuse (batch, error);
+      return;
+    }
+
+  HbrOp *op = hbr_batch_get_current_op (batch);
+  warn_if_far_future (batch, timestamp);
+  HBR_PROTO_SET (op->last_edit->proto, timestamp, (guint64)timestamp);
+  op->footprint.deletes = G_MAXUINT64;
+}
+
+static gpointer
+name_column (const HbrCell *cell, gboolean whole_family)
+{
+  guint64 family = hbr_slice_hash (cell->family, 0);
+
+  return GSIZE_TO_POINTER (whole_family ? family : hbr_slice_hash (cell->qualifier, family));
+}
+
+void
+hbr_batch_keep_puts (HbrBatch *batch)
+{
+  if (batch->refusal != NULL)
+    return;
+
+  HbrOp *op = hbr_batch_get_current_op (batch);
+  if ((op->footprint.deletes & op->footprint.unstamped_puts) == 0)
+    return;
+
+  g_autoptr (GHashTable) deleted = g_hash_table_new (NULL, NULL);
+  HbrCell cell;
+  for (HbrCellWalk walk = hbr_op_walk_cells (op); hbr_cell_walk_next (&walk, &cell);)
+    if (cell.type != HBR_CELL_PUT)
+      g_hash_table_add (deleted, name_column (&cell, hbr_cell_type_spans_family (cell.type)));
+    else if (cell.timestamp == HBR_LATEST
+             && (g_hash_table_contains (deleted, name_column (&cell, TRUE))
+                 || g_hash_table_contains (deleted, name_column (&cell, FALSE))))
+      {
+        if (op->afterwards == NULL)
+          op->afterwards = hbr_edit_new_like (batch, walk.edit, HBR_MUTATION_PUT);
+        hbr_edit_copy_cell (batch, op->afterwards, &cell);
+      }
+}
