@@ -16,6 +16,10 @@
 /* After this long an RPC leaves the window, so that a slow call holds up only its own company. */
 #define SLOW_US (5 * HBR_MS)
 
+/* A lane's calls are spread over at least this many RPCs, within the two bounds, and a full RPC
+ * leaves whatever the window. With one large RPC, HBase and the clients would only take turns. */
+#define MIN_FLIGHTS 4
+#define MIN_FULL_OPS 16
 #define MAX_FLIGHT_OPS 128
 
 /* Of a request, or of the result that a get is likely to have: one handler would copy them in turn,
@@ -63,6 +67,7 @@ typedef struct
   HbrOp *first;
   HbrOp **end;
   guint n_waiting;
+  guint n_flying;
   guint n_flights;
   guint n_in_window;
   HbrTask flush;
@@ -71,6 +76,7 @@ typedef struct
 typedef struct
 {
   Lane *lane;
+  guint n_ops;
   HbrTask slow; /* pending while the flight is in the window */
 } Departure;
 
@@ -176,15 +182,21 @@ compare_regions (const void *a, const void *b)
   return (first > second) - (first < second);
 }
 
+static guint
+count_full_flight (const Lane *lane)
+{
+  return CLAMP ((lane->n_waiting + lane->n_flying) / MIN_FLIGHTS, MIN_FULL_OPS, MAX_FLIGHT_OPS);
+}
+
 /* Returns: the next flight's operations, taken off the lane. */
 static HbrOp *
-take_company (Lane *lane)
+take_company (Lane *lane, guint *n_ops)
 {
   HbrOp *company[MAX_FLIGHT_OPS];
-  guint count = 0;
+  guint count = 0, most = count_full_flight (lane);
   HbrOp **link = &lane->first;
 
-  for (guint seen = 0; *link != NULL && seen < MAX_FLIGHT_OPS; seen++)
+  for (guint seen = 0; *link != NULL && count < most && seen < MAX_FLIGHT_OPS; seen++)
     if (clashes (*link, company, count))
       link = &(*link)->next;
     else
@@ -195,6 +207,8 @@ take_company (Lane *lane)
   if (*link == NULL)
     lane->end = link;
   lane->n_waiting -= count;
+  lane->n_flying += count;
+  *n_ops = count;
   hbr_metrics_record_merge (count);
 
   if (lane->key.region == NULL && count > 2)
@@ -237,6 +251,7 @@ on_landed (gpointer data, const GError *error)
   if (hbr_task_is_pending (&departure->slow))
     lane->n_in_window--;
   hbr_task_cancel (&departure->slow);
+  lane->n_flying -= departure->n_ops;
   lane->n_flights--;
   gate->n_flights--;
   gate->max_flights = g_error_matches (error, HBR_ERROR, HBR_ERROR_BUSY)
@@ -260,7 +275,7 @@ depart (Lane *lane)
   lane->gate->n_flights++;
   hbr_task_schedule (&departure->slow, lane->client->loop, g_get_monotonic_time () + SLOW_US,
                      on_slow, departure);
-  hbr_flight_send (take_company (lane), on_landed, departure);
+  hbr_flight_send (take_company (lane, &departure->n_ops), on_landed, departure);
 }
 
 static void
@@ -284,7 +299,7 @@ on_flush (gpointer data)
     return;
 
   /* Writes that clash leave in the same turn, only in RPCs of their own. */
-  while (lane->n_waiting >= (has_room ? 1 : MAX_FLIGHT_OPS))
+  while (lane->n_waiting >= (has_room ? 1 : count_full_flight (lane)))
     {
       if (gate->n_flights >= gate->max_flights)
         {
