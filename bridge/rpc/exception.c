@@ -98,6 +98,31 @@ read_message (const char *trace, const char *class_name)
   return g_strstrip (g_strdelimit (message, "\r\n\t", ' '));
 }
 
+/* HBase follows "Column family f does not exist" with the region and every setting of every family,
+ * for each item of a batch. Returns: (nullable): the same with only the families' names. */
+static char *
+shorten_missing_family (const char *message, const char *trace)
+{
+  static const char lead[] = "{NAME => '";
+  const char *details = strstr (message, " in region ");
+
+  if (details == NULL)
+    return NULL;
+
+  GString *text = g_string_new_len (message, details - message);
+  g_autofree char *line = g_strndup (trace, strcspn (trace, "\n"));
+  const char *separator = "; the table has ";
+  for (const char *at = line; text->len < MAX_CAUSE_BYTES && (at = strstr (at, lead)) != NULL;)
+    {
+      at += strlen (lead);
+
+      g_autofree char *family = hbr_slice_describe (hbr_slice (at, strcspn (at, "'")));
+      g_string_append_printf (text, "%s%s", separator, family);
+      separator = ", ";
+    }
+  return g_string_free (text, FALSE);
+}
+
 GError *
 hbr_error_from_exception (const char *class_name, HbrSlice text)
 {
@@ -107,10 +132,13 @@ hbr_error_from_exception (const char *class_name, HbrSlice text)
   const char *last_dot = strrchr (name, '.');
   const char *short_name = last_dot != NULL ? last_dot + 1 : name;
   g_autofree char *message = read_message (trace, name);
+  g_autofree char *shortened = g_str_equal (short_name, "NoSuchColumnFamilyException")
+                                   ? shorten_missing_family (message, trace)
+                                   : NULL;
   GString *line = g_string_new (short_name);
 
   if (*message != '\0')
-    g_string_append_printf (line, ": %s", message);
+    g_string_append_printf (line, ": %s", shortened ?: message);
 
   /* A wrapper's own message is often empty or vague; the innermost cause says what happened. */
   const char *innermost = g_strrstr (trace, caused_by);

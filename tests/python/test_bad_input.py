@@ -40,6 +40,10 @@ def on_table(store, table):
     return type(store)(store.client, table)
 
 
+NO_FAMILY = (
+    r"^NoSuchColumnFamilyException: Column family typo does not exist; the table has cf "
+    r"\(table '\w+', row 'r'\)$"
+)
 EITHER_API = {
     "put, empty row": (lambda s: s.put(b"", CELLS), "row.*empty|empty.*row"),
     "get, empty row": (lambda s: s.get(b""), "row.*empty|empty.*row"),
@@ -47,9 +51,9 @@ EITHER_API = {
     "put, overlong row": (lambda s: s.put(b"r" * (LONGEST_ROW + 1), CELLS), "32,?767"),
     "get, overlong row": (lambda s: s.get(b"r" * (LONGEST_ROW + 1)), "32,?767"),
     "negative timestamp": (lambda s: s.put(b"r", CELLS, -5), "timestamp.*-5|-5.*negative"),
-    "put, unknown family": (lambda s: s.put(b"r", {b"typo:q": b""}), "^NoSuchColumnFamily.*typo"),
-    "get, unknown family": (lambda s: s.history(b"r", b"typo:q"), "^NoSuchColumnFamily.*typo"),
-    "delete, unknown family": (lambda s: s.delete(b"r", b"typo:q"), "^NoSuchColumnFamily.*typo"),
+    "put, unknown family": (lambda s: s.put(b"r", {b"typo:q": b""}), NO_FAMILY),
+    "get, unknown family": (lambda s: s.history(b"r", b"typo:q"), NO_FAMILY),
+    "delete, unknown family": (lambda s: s.delete(b"r", b"typo:q"), NO_FAMILY),
     "empty family": (lambda s: s.put(b"r", {b":q": b""}), "(?i)family"),
     "overlong family": (lambda s: s.put(b"r", {b"f" * 128 + b":q": b""}), "family.*127"),
     "oversized cell": (lambda s: s.put(b"r", {b"cf:q": bytes(11 << 20)}), "max-cell-bytes"),
