@@ -18,7 +18,7 @@ from localhbase.ports import HOST, free_port, is_listening
 from localhbase.process import wait_until
 from localhbase.proxy import PROXY_HOST
 from support.stubs import t1, t2
-from support.tables import unique_name
+from support.tables import create_table, table_name, unique_name
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -105,7 +105,7 @@ def row():
 def lose_reply(proxy, pool):
     """Makes a call whose first reply never reaches the gateway, and returns its answer."""
 
-    def lose_reply(call, meanwhile=lambda: None):
+    def lose_reply(call, meanwhile=lambda: None, proxy=proxy):
         before = proxy.swallowed
         proxy.swallowing = True
         answer = pool.submit(call)
@@ -172,6 +172,25 @@ def test_a_lost_reply_to_a_put_get_or_delete_goes_unnoticed(
     assert lose_reply(lambda: api.get(row)) == b"kept"
     lose_reply(lambda: api.delete(row))
     assert api.get(row) is None
+
+
+def test_a_lost_reply_from_the_master_goes_unnoticed(cluster, start_gateway, lose_reply, open_api):
+    """Each of these changes would be refused if it were made a second time."""
+    client = open_api(start_gateway()).client
+    name = unique_name()
+    table = table_name(name)
+
+    def change(method, *arguments):
+        lose_reply(lambda: method(*arguments), proxy=cluster.active_master().proxy)
+
+    assert client.getTableNamesByPattern(name.decode(), False) == []  # which opens the link
+    change(create_table, client, name)
+    change(client.addColumnFamily, table, t2.TColumnFamilyDescriptor(b"new"))
+    change(client.deleteColumnFamily, table, b"cf")
+    assert [family.name for family in client.getTableDescriptor(table).columns] == [b"new"]
+    change(client.disableTable, table)
+    change(client.deleteTable, table)
+    assert not client.tableExists(table)
 
 
 def test_a_region_is_found_after_moving_there_and_back_and_splitting(
@@ -254,7 +273,9 @@ def test_a_silent_server_does_not_hinder_a_healthy_one(start_gateway, proxy, ope
     before = proxy.swallowed
     proxy.swallowing = True
     stuck = [pool.submit(each.get, row) for each in stuck_apis[:20]]
-    stuck += [pool.submit(each.put, {row + b"2": {b"q": b"v"}}) for each in stuck_apis[20:]]
+    stuck += [pool.submit(each.put, {row + b"2": {b"q": b"v"}}) for each in stuck_apis[20:30]]
+    both_servers = dict.fromkeys([row + b"2", HEALTHY + row], {b"other": b"v"})
+    stuck += [pool.submit(each.put, both_servers) for each in stuck_apis[30:]]
     wait_until(lambda: proxy.swallowed > before, "a reply")
 
     for count in range(1, 51):

@@ -17,6 +17,7 @@ from .proxy import PROXY_HOST, SPARED_USER, FaultProxy
 _REGION_OPENED = re.compile(r"^(\S+ \S+) INFO .*AssignRegionHandler: Opened ", re.MULTILINE)
 
 _FAULT_SETTINGS = {
+    "hbase.master.hostname": PROXY_HOST,
     "hbase.unsafe.regionserver.hostname": PROXY_HOST,
     # Notice a death soon, and do not wait a minute for a frozen holder of hbase:meta.
     "zookeeper.session.timeout": 6000,
@@ -44,39 +45,45 @@ class ZooKeeper(Jvm):
         self.wait_for_port(self.port)
 
 
-class Master(Jvm):
-    def __init__(self, directory: Path, site: Settings, options: JvmOptions) -> None:
-        self.port = free_port()
-        site = {**site, "hbase.master.port": self.port}
-        super().__init__(directory, [f"{PACKAGE}.master.HMaster", "start"], site, options)
-
-    @property
-    def active(self) -> bool:
-        return self.running and MASTER_READY in self.log()
-
-
-class RegionServer(Jvm):
+class Server(Jvm):
     """If it is `proxied`, clients reach it through `proxy`, which listens only while it lives."""
+
+    main_class: str
+    port_key: str
 
     def __init__(self, directory: Path, site: Settings, options: JvmOptions, proxied: bool) -> None:
         self.port = free_port()
         self.proxy = FaultProxy(self.port)
         self._proxied = proxied
-        site = {**site, "hbase.regionserver.port": self.port}
-        main = f"{PACKAGE}.regionserver.HRegionServer"
-        super().__init__(directory, [main, "start"], site, options)
+        super().__init__(
+            directory, [self.main_class, "start"], {**site, self.port_key: self.port}, options
+        )
 
     def launch(self) -> Self:
         if self._proxied:
             self.proxy.open()
         return super().launch()
 
-    def wait_ready(self) -> None:
-        self.wait_for_log("Serving as ")
-
     def kill(self) -> None:
         super().kill()
         self.proxy.close()
+
+
+class Master(Server):
+    main_class = f"{PACKAGE}.master.HMaster"
+    port_key = "hbase.master.port"
+
+    @property
+    def active(self) -> bool:
+        return self.running and MASTER_READY in self.log()
+
+
+class RegionServer(Server):
+    main_class = f"{PACKAGE}.regionserver.HRegionServer"
+    port_key = "hbase.regionserver.port"
+
+    def wait_ready(self) -> None:
+        self.wait_for_log("Serving as ")
 
     def openings(self) -> list[float]:
         """When it opened each region, in seconds since the epoch."""
@@ -102,7 +109,7 @@ class Distributed:
             **({**self._hdfs.hbase_settings, **_FAULT_SETTINGS} if self._hdfs else {}),
         }
         self.masters = [
-            Master(directory / f"master{number}", site, options)
+            Master(directory / f"master{number}", site, options, proxied=for_faults)
             for number in range(2 if for_faults else 1)
         ]
         self.servers = [

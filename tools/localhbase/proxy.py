@@ -1,4 +1,4 @@
-"""A relay in front of one region server that delays, swallows or cuts off its replies."""
+"""A relay in front of one HBase server that delays, swallows or cuts off its replies."""
 
 import socket
 import threading
@@ -8,7 +8,7 @@ from io import BufferedReader
 
 from .ports import HOST
 
-# A region server advertises the port that it binds, so the relay differs in its address.
+# A server advertises the port that it binds, so the relay differs in its address.
 PROXY_HOST = "127.0.0.2"
 
 # HBase's own connections pass through too. They carry this user's name, and are left alone.
