@@ -6,9 +6,10 @@
 
 #define FIRST_PAUSE_US (10 * HBR_MS)
 
-/* Short, so that service is back within a second of the region. Shared lookups and dials keep many
- * callers from becoming a storm. */
-#define MAX_PAUSE_US (400 * HBR_MS)
+/* Short, so that a call ends within a second of its region's opening, though the region is cold.
+ * Shared lookups and dials keep many callers from becoming a storm. */
+#define MAX_PAUSE_US (200 * HBR_MS)
+#define MAX_BUSY_PAUSE_US (400 * HBR_MS)
 
 /* With less time than this, an attempt would only turn a clear failure into an unknown outcome. */
 #define MIN_ATTEMPT_US (50 * HBR_MS)
@@ -33,10 +34,13 @@ hbr_retry_get_timeout_us (const HbrRetry *retry)
 static gint64
 choose_pause_us (guint failures, const GError *error)
 {
-  if (failures == 0 && error->code != HBR_ERROR_BUSY)
+  gboolean is_busy = error->code == HBR_ERROR_BUSY;
+
+  if (failures == 0 && !is_busy)
     return 0;
 
-  gint32 longest_us = (gint32)MIN (FIRST_PAUSE_US << MIN (failures, 8), MAX_PAUSE_US);
+  gint64 limit_us = is_busy ? MAX_BUSY_PAUSE_US : MAX_PAUSE_US;
+  gint32 longest_us = (gint32)MIN (FIRST_PAUSE_US << MIN (failures, 8), limit_us);
   return hbr_error_get_wait_us (error) + g_random_int_range (longest_us / 2, longest_us);
 }
 

@@ -14,7 +14,7 @@
 
 /* A server that owes replies and says nothing for this long may be frozen. */
 #define SILENCE_US (1 * HBR_SECONDS)
-#define WATCH_US (300 * HBR_MS)
+#define WATCH_US (150 * HBR_MS)
 
 /*            calls are waiting             dialled
  *   RESTING -------------------> DIALING ----------> READY ---> freed when idle
