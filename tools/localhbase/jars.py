@@ -44,8 +44,12 @@ def _fetch(name: str, artifacts: list[str], exclude: str) -> Path:
 def server_jars(version: str | None = None) -> Path:
     """A directory with HBase, ZooKeeper and HDFS."""
     version = version or selected_version()
+    artifacts = [f"org.apache.hbase:hbase-server:{version}"]
+    if version == RELEASES["2.4"]:
+        # Its Hadoop brings Netty 4.0, and a DataNode cannot start on that mixed with ZooKeeper's.
+        artifacts.append("io.netty:netty-all:4.1.105.Final")
     # The version range of javax.el would send Maven to other repositories.
-    return _fetch(version, [f"org.apache.hbase:hbase-server:{version}"], "org.glassfish:javax.el")
+    return _fetch(version, artifacts, "org.glassfish:javax.el")
 
 
 def gateway_jars() -> Path:
