@@ -46,6 +46,8 @@ include server/thrift/local.mk
 include server/rest/local.mk
 include server/status/local.mk
 include shell/local.mk
+include clients/local.mk
+include monitoring/local.mk
 include debian/local.mk
 include tests/local.mk
 include tests/bench/local.mk

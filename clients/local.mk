@@ -1,0 +1,1 @@
+# Client packages for Python, Ruby and Go.
