@@ -7,21 +7,23 @@ from pathlib import Path
 from .cache import SOURCE, cached
 
 IDLS = {1: SOURCE / "idl/thrift1/Hbase.thrift", 2: SOURCE / "idl/thrift2/hbase.thrift"}
+ALL_IDLS = IDLS | {"operations": SOURCE / "idl/hbridge/operations.thrift"}
 
 
-def generate(generator: str, api: int, directory: Path) -> None:
+def generate(generator: str, api: int | str, directory: Path) -> None:
     """`generator` is the Thrift compiler's: py, go:skip_remote, rb:namespaced..."""
     directory.mkdir(parents=True, exist_ok=True)
-    command = ["thrift", "-nowarn", "--gen", generator, "-out", str(directory), str(IDLS[api])]
+    command = ["thrift", "-nowarn", "--gen", generator, "-out", str(directory), str(ALL_IDLS[api])]
     subprocess.run(command, check=True)
 
 
 def python_stubs() -> Path:
-    """A directory holding the packages thrift1.hbase and thrift2.hbase."""
+    """A directory holding the packages thrift1.hbase, thrift2.hbase and operations."""
 
     def fill(directory: Path) -> None:
         for api in IDLS:
             generate("py", api, directory / f"thrift{api}")
+        generate("py", "operations", directory)
 
-    digest = hashlib.sha256(b"".join(idl.read_bytes() for idl in IDLS.values())).hexdigest()
+    digest = hashlib.sha256(b"".join(idl.read_bytes() for idl in ALL_IDLS.values())).hexdigest()
     return cached(f"stubs/{digest[:16]}", fill)

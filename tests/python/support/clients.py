@@ -10,7 +10,7 @@ from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport, TFramedTransport
 
 from localhbase.ports import HOST
-from support.stubs import SERVICES
+from support.stubs import ALL_SERVICES
 
 TIMEOUT_MS = 120_000
 TRANSPORTS = ("unframed", "framed", "http")
@@ -24,7 +24,7 @@ PROTOCOLS = {
 def client_over(transport, api=2, protocol="binary"):
     """Opens any Thrift transport. The client has `transport` and close(), and suits `with`."""
 
-    class Client(SERVICES[api].Client):
+    class Client(ALL_SERVICES[api].Client):
         def close(self):
             self.transport.close()
 

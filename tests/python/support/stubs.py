@@ -1,4 +1,4 @@
-"""Both generated APIs side by side: t1 and t2 hold the types, Hbase and THBaseService the calls."""
+"""The generated APIs: t1, t2 and ops hold the types, and the rest the calls."""
 
 import sys
 from importlib import import_module
@@ -9,6 +9,9 @@ sys.path.append(str(python_stubs()))
 
 t1 = import_module("thrift1.hbase.ttypes")
 t2 = import_module("thrift2.hbase.ttypes")
+ops = import_module("operations.ttypes")
 Hbase = import_module("thrift1.hbase.Hbase")
 THBaseService = import_module("thrift2.hbase.THBaseService")
+Operations = import_module("operations.Operations")
 SERVICES = {1: Hbase, 2: THBaseService}
+ALL_SERVICES = SERVICES | {"operations": Operations}
