@@ -1,4 +1,6 @@
-/* The one error that a caller gets for the operations of a batch that failed. */
+/* What a caller learns of a batch that failed: one error for people, and a list for programs. */
+#include "bridge/dispatch/summary.h"
+
 #include "bridge/dispatch/op.h"
 
 /* Of the lines that list failed items: room for over 10,000 usual ones. */
@@ -55,10 +57,17 @@ summarise_alike (const HbrBatch *batch, const HbrOp *model)
 typedef struct
 {
   guint n_ops;
-  const HbrOp *failed; /* (nullable): the first that did */
-  gboolean is_uncertain;
+  const HbrOp *failed; /* (nullable): the first of those with the worst outcome */
   gboolean is_partly_applied;
 } Item;
+
+static HbrOutcome
+get_op_outcome (const HbrOp *op)
+{
+  return op->is_uncertain                  ? HBR_OUTCOME_UNKNOWN
+         : hbr_error_can_retry (op->error) ? HBR_OUTCOME_RETRYABLE
+                                           : HBR_OUTCOME_REJECTED;
+}
 
 /* Returns: the item whose operations start at @ops. */
 static Item
@@ -71,23 +80,32 @@ read_item (HbrOp *const *ops, guint n_ops)
       const HbrOp *op = ops[item.n_ops];
 
       item.is_partly_applied |= op->error == NULL;
-      item.is_uncertain |= op->error != NULL && op->is_uncertain;
-      if (item.failed == NULL && op->error != NULL)
+      if (op->error != NULL
+          && (item.failed == NULL || get_op_outcome (op) > get_op_outcome (item.failed)))
         item.failed = op;
     }
   return item;
+}
+
+static HbrOutcome
+get_item_outcome (const Item *item)
+{
+  HbrOutcome outcome = get_op_outcome (item->failed);
+
+  return item->is_partly_applied ? MAX (outcome, HBR_OUTCOME_PARTLY_APPLIED) : outcome;
 }
 
 static void
 describe_item (const Item *item, GString *text)
 {
   g_autofree char *row = hbr_slice_describe (item->failed->row);
+  HbrOutcome outcome = get_item_outcome (item);
 
   g_string_append_printf (text, "item %u, row '%s': %s%s", item->failed->item, row,
-                          item->failed->get != NULL ? ""
-                          : item->is_uncertain      ? "outcome unknown: "
-                          : item->is_partly_applied ? "partly applied: "
-                                                    : "not applied: ",
+                          item->failed->get != NULL               ? ""
+                          : outcome == HBR_OUTCOME_UNKNOWN        ? "outcome unknown: "
+                          : outcome == HBR_OUTCOME_PARTLY_APPLIED ? "partly applied: "
+                                                                  : "not applied: ",
                           item->failed->error->message);
 }
 
@@ -162,4 +180,111 @@ hbr_batch_summarise (const HbrBatch *batch)
       return failed_alike (batch, op) ? summarise_alike (batch, op) : summarise_items (batch, op);
     }
   return NULL;
+}
+
+static void
+clear_failure (gpointer failure)
+{
+  g_array_unref (((HbrFailure *)failure)->items);
+}
+
+/* Returns: (transfer none): the ranges of the items that have failed in this way so far. */
+static GArray *
+find_ranges (GArray *failures, HbrOutcome outcome, const char *class_name)
+{
+  for (guint i = 0; i < failures->len; i++)
+    {
+      const HbrFailure *known = &g_array_index (failures, HbrFailure, i);
+
+      if (known->outcome == outcome && g_strcmp0 (known->class_name, class_name) == 0)
+        return known->items;
+    }
+
+  HbrFailure failure = { outcome, class_name, g_array_new (FALSE, FALSE, sizeof (HbrItemRange)) };
+  g_array_append_val (failures, failure);
+  return failure.items;
+}
+
+/* @cause: (nullable). @range comes after all that have been added. */
+static void
+add_failure (GArray *failures, HbrOutcome outcome, const GError *cause, HbrItemRange range)
+{
+  if (range.start >= range.stop)
+    return;
+
+  GArray *ranges = find_ranges (failures, outcome,
+                                cause != NULL ? hbr_error_get_details (cause)->class_name : NULL);
+  HbrItemRange *last
+      = ranges->len > 0 ? &g_array_index (ranges, HbrItemRange, ranges->len - 1) : NULL;
+  if (last != NULL && last->stop == range.start)
+    last->stop = range.stop;
+  else
+    g_array_append_val (ranges, range);
+}
+
+static void
+list_run_items (GArray *failures, const HbrBatch *batch)
+{
+  Item item;
+
+  for (guint i = 0; i < batch->n_ops; i += item.n_ops)
+    {
+      HbrItemRange range = { batch->ops[i]->item, batch->ops[i]->item + 1 };
+
+      item = read_item (batch->ops + i, batch->n_ops - i);
+      if (item.failed != NULL)
+        add_failure (failures, get_item_outcome (&item), item.failed->error, range);
+      else if (batch->reads) /* an error carries no results */
+        add_failure (failures, HBR_OUTCOME_RETRYABLE, NULL, range);
+    }
+}
+
+/* Building stops at a bad item, so that is the batch's last. */
+static void
+list_unsent_items (GArray *failures, const HbrBatch *batch, guint n_items)
+{
+  HbrItemRange bad = { batch->n_items - 1, batch->n_items };
+
+  add_failure (failures, HBR_OUTCOME_RETRYABLE, NULL, (HbrItemRange){ 0, bad.start });
+  add_failure (failures, HBR_OUTCOME_REJECTED, batch->refusal, bad);
+  add_failure (failures, HBR_OUTCOME_RETRYABLE, NULL, (HbrItemRange){ bad.stop, n_items });
+}
+
+/* Whether @error is about a limit on a call as a whole. */
+static gboolean
+is_call_too_large (const GError *error)
+{
+  return error->code == HBR_ERROR_CALL_TOO_LARGE
+         || (error->code == HBR_ERROR_INVALID && hbr_error_get_details (error)->limit != NULL);
+}
+
+static gboolean
+has_bad_item (const HbrBatch *batch)
+{
+  return batch->refusal != NULL && batch->n_items > 0 && !is_call_too_large (batch->refusal)
+         && batch->refusal->code <= HBR_ERROR_CELL_TOO_LARGE;
+}
+
+static HbrOutcome
+get_call_outcome (const GError *error, guint n_items)
+{
+  return hbr_error_may_have_applied (error)         ? HBR_OUTCOME_UNKNOWN
+         : hbr_error_can_retry (error)              ? HBR_OUTCOME_RETRYABLE
+         : is_call_too_large (error) && n_items > 1 ? HBR_OUTCOME_BATCH_TOO_LARGE
+                                                    : HBR_OUTCOME_REJECTED;
+}
+
+GArray *
+hbr_list_failures (const GError *error, const HbrBatch *batch, guint n_items)
+{
+  GArray *failures = g_array_new (FALSE, FALSE, sizeof (HbrFailure));
+
+  g_array_set_clear_func (failures, clear_failure);
+  if (batch != NULL && has_bad_item (batch))
+    list_unsent_items (failures, batch, n_items);
+  else if (batch != NULL && batch->refusal == NULL && batch->last_error != NULL)
+    list_run_items (failures, batch);
+  else
+    add_failure (failures, get_call_outcome (error, n_items), error, (HbrItemRange){ 0, n_items });
+  return failures;
 }

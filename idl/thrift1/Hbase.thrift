@@ -1,7 +1,7 @@
 // HBase's original Thrift API ("Thrift1"), the one that happybase speaks.
 //
-// On the wire this is HBase 2.6's interface: stubs generated from either file work with either
-// gateway. Names are part of the contract, misspellings included.
+// On the wire this is HBase 2.6's interface, with more fields in its exceptions: stubs generated
+// from either file work with either gateway. Names are part of the contract, misspellings included.
 //
 // Conventions
 //   - A column is "family:qualifier". A bare "family" means every column of the family.
@@ -118,21 +118,64 @@ struct TAppend {
   4: list<Text> values
 }
 
+// Outcome, ItemRange, Failure and the exceptions' fields from 100 on are hbridge's own. Stubs
+// that lack those fields skip them. Python's exceptions are made mutable because contextlib and
+// pickle assign to them.
+
+/** What became of an item that is not done. */
+enum Outcome {
+  /** It changed nothing, and may succeed if it is sent again. */
+  RETRYABLE = 1
+  /** It changed nothing, and may succeed in a smaller batch. */
+  BATCH_TOO_LARGE = 2
+  /** It changed nothing, and would fail again. */
+  REJECTED = 3
+  /** Only in mutateRows: some of the row's runs of puts or deletes took effect. */
+  PARTLY_APPLIED = 4
+  /** The write may have been applied. */
+  UNKNOWN = 5
+}
+
+/** A call's items from start up to, but without, stop. The first item is 0. */
+struct ItemRange {
+  1: required i32 start
+  2: required i32 stop
+}
+
+/** The items of a call that failed alike. */
+struct Failure {
+  1: required Outcome outcome
+  2: required list<ItemRange> items
+  /** Absent if these items failed only because another did. */
+  3: optional string exceptionClass
+}
+
 /** The call failed. The message's first line names HBase's exception class and the cause. */
 exception IOError {
   1: string message
   /** False if repeating the call cannot help, or might apply a write twice. */
   2: bool canRetry
-}
+  /** HBase's exception without its package, such as "TableNotFoundException". */
+  100: optional string exceptionClass
+  /**
+   * For gets and writes: every item that is not done. The others were applied. A call without a
+   * list of rows has one item.
+   */
+  101: optional list<Failure> failures
+} (python.immutable = "false")
 
 /** The request makes no sense, or names an unknown scanner. */
 exception IllegalArgument {
   1: string message
-}
+  /** These two are as in IOError. */
+  100: optional string exceptionClass
+  101: optional list<Failure> failures
+} (python.immutable = "false")
 
 exception AlreadyExists {
   1: string message
-}
+  100: optional string exceptionClass
+} (python.immutable = "false")
 
 enum TThriftServerType {
   ONE = 1

@@ -1,5 +1,7 @@
 #include "server/thrift/call.h"
 
+#include "bridge/dispatch/summary.h"
+#include "bridge/model/table.h"
 #include "server/core/scanners.h"
 #include "server/net/connection.h"
 #include "server/thrift/wire/codec.h"
@@ -11,6 +13,14 @@ enum
   RESULT_IO_ERROR,
   RESULT_ILLEGAL_ARGUMENT,
   RESULT_ALREADY_EXISTS,
+};
+
+enum
+{
+  EXCEPTION_MESSAGE = 1,
+  EXCEPTION_CAN_RETRY,
+  EXCEPTION_CLASS = 100, /* this and the next are not in HBase's IDLs */
+  EXCEPTION_FAILURES,
 };
 
 /* The memory allowed for one element of a list or a map in generated code. A family's descriptor,
@@ -100,13 +110,20 @@ hbr_thrift_open_scanner (HbrCall *call, HbrSlice table, const HbrScan *scan, gbo
     hbr_thrift_reply_i32 (call, id);
 }
 
-/* Every exception has its message as field 1, and clients insist that it is UTF-8. */
+/* Clients insist that a string is UTF-8. */
 static void
-write_exception_message (HbrWriter *writer, const GError *error)
+write_text_field (HbrWriter *writer, guint8 id, guint8 previous, const char *text)
 {
-  g_autofree char *message = g_utf8_make_valid (error->message, -1);
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
 
-  hbr_write_binary_field (writer, 1, 0, hbr_slice_from_text (message));
+  hbr_write_binary_field (writer, id, previous, hbr_slice_from_text (valid));
+}
+
+static void
+write_i32_field (HbrWriter *writer, guint8 id, guint8 previous, gint32 value)
+{
+  hbr_write_field (writer, T_I32, id, previous);
+  hbr_write_i32 (writer, value);
 }
 
 void
@@ -121,9 +138,8 @@ hbr_exchange_write_refusal (HbrBuffer *reply, HbrSlice request, const HbrMessage
     type = HBR_WIRE_ERROR_PROTOCOL;
   hbr_write_message_header (&writer, message->protocol, T_EXCEPTION, get_name (request, message),
                             message->sequence_id);
-  write_exception_message (&writer, error);
-  hbr_write_field (&writer, T_I32, 2, 1);
-  hbr_write_i32 (&writer, type);
+  write_text_field (&writer, EXCEPTION_MESSAGE, 0, error->message);
+  write_i32_field (&writer, 2, EXCEPTION_MESSAGE, type);
   hbr_write_stop (&writer);
 }
 
@@ -140,6 +156,83 @@ choose_exception (const HbrMethod *method, const GError *error)
   return RESULT_IO_ERROR;
 }
 
+/* A batch's items are a list that follows the table's name, or that comes first if each item names
+ * its own table. Any other call has one item. */
+static GArray *
+list_failures (const ThriftCall *self, const GError *error)
+{
+  const HbrMessage *message = &self->exchange->message;
+  gboolean has_one_table = message->arguments[1].type == T_STRING;
+  guint argument = has_one_table ? 2 : 1;
+  HbrContainerHeader items = { .count = 1 };
+  HbrSlice table;
+
+  if (message->arguments[argument].type == T_LIST)
+    {
+      HbrValue list = { .at = self->exchange->request.data + message->arguments[argument].offset };
+      HbrCursor cursor = hbr_thrift_get_cursor (&self->call, list);
+
+      hbr_cursor_read_container (&cursor, T_LIST, &items);
+    }
+
+  /* The batch would blame its first item for the name that they all share. */
+  gboolean has_bad_table = has_one_table && !hbr_table_name_parse (self->call.table, &table, NULL);
+  return hbr_list_failures (error, has_bad_table ? NULL : self->call.batch, items.count);
+}
+
+static void
+write_failure (HbrWriter *writer, const HbrFailure *failure)
+{
+  write_i32_field (writer, 1, 0, failure->outcome);
+  hbr_write_field (writer, T_LIST, 2, 1);
+  hbr_write_list_header (writer, T_STRUCT, failure->items->len);
+  for (guint i = 0; i < failure->items->len; i++)
+    {
+      HbrItemRange range = g_array_index (failure->items, HbrItemRange, i);
+
+      write_i32_field (writer, 1, 0, (gint32)range.start);
+      write_i32_field (writer, 2, 1, (gint32)range.stop);
+      hbr_write_stop (writer);
+    }
+  if (failure->class_name != NULL)
+    write_text_field (writer, 3, 2, failure->class_name);
+  hbr_write_stop (writer);
+}
+
+static void
+write_failures (ThriftCall *self, const GError *error)
+{
+  g_autoptr (GArray) failures = list_failures (self, error);
+
+  hbr_write_field (&self->writer, T_LIST, EXCEPTION_FAILURES, EXCEPTION_CLASS);
+  hbr_write_list_header (&self->writer, T_STRUCT, failures->len);
+  for (guint i = 0; i < failures->len; i++)
+    write_failure (&self->writer, &g_array_index (failures, HbrFailure, i));
+}
+
+static void
+write_exception (ThriftCall *self, const GError *error)
+{
+  guint8 field = choose_exception (self->method, error);
+  HbrWriter *writer = write_header (&self->call);
+  guint8 previous = field == RESULT_IO_ERROR ? EXCEPTION_CAN_RETRY : EXCEPTION_MESSAGE;
+
+  hbr_write_field (writer, T_STRUCT, field, 0);
+  write_text_field (writer, EXCEPTION_MESSAGE, 0, error->message);
+  if (field == RESULT_IO_ERROR)
+    hbr_write_bool_field (writer, EXCEPTION_CAN_RETRY, EXCEPTION_MESSAGE,
+                          hbr_error_can_retry (error));
+  if (error->domain == HBR_ERROR)
+    {
+      write_text_field (writer, EXCEPTION_CLASS, previous,
+                        hbr_error_get_details (error)->class_name);
+      if ((self->method->flags & HBR_METHOD_BUILDS_BATCH) != 0)
+        write_failures (self, error);
+    }
+  hbr_write_stop (writer); /* of the exception */
+  hbr_write_stop (writer);
+}
+
 static void
 write_outcome (HbrCall *call, const GError *error)
 {
@@ -152,16 +245,7 @@ write_outcome (HbrCall *call, const GError *error)
            || (self->method->flags & HBR_METHOD_THROWS_NOTHING) != 0)
     hbr_exchange_write_refusal (exchange->reply, exchange->request, &exchange->message, error);
   else
-    {
-      guint8 field = choose_exception (self->method, error);
-
-      hbr_write_field (write_header (call), T_STRUCT, field, 0);
-      write_exception_message (&self->writer, error);
-      if (field == RESULT_IO_ERROR)
-        hbr_write_bool_field (&self->writer, 2, 1, hbr_error_can_retry (error));
-      hbr_write_stop (&self->writer); /* of the exception */
-      hbr_write_stop (&self->writer);
-    }
+    write_exception (self, error);
 }
 
 gpointer
@@ -224,7 +308,7 @@ find_method (ThriftCall *self, GError **error)
       g_autofree char *shown = hbr_slice_describe (name);
 
       g_set_error (error, HBR_WIRE_ERROR, HBR_WIRE_ERROR_UNKNOWN_METHOD,
-                   "Invalid method name: '%s' is in neither Thrift1 nor Thrift2", shown);
+                   "Invalid method name: '%s' is in none of hbridge's services", shown);
     }
   else if (message->repeated_field != 0)
     g_set_error (error, HBR_WIRE_ERROR, HBR_WIRE_ERROR_PROTOCOL, "a struct has field %d twice",

@@ -1,6 +1,9 @@
 """Our schemas say what those inside HBase's jars say."""
 
 import json
+import re
+import sys
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -11,6 +14,8 @@ from localhbase.jars import DEFAULT_VERSION, gateway_jars, server_jars
 from localhbase.stubs import IDLS
 from support.commands import run
 
+PROSE = ("doc", "annotations")
+
 
 def extract(jars, artifact, suffix, directory):
     (path,) = jars.glob(f"{artifact}-[0-9]*.jar")
@@ -20,9 +25,9 @@ def extract(jars, artifact, suffix, directory):
 
 
 def without_prose(node):
-    """Drops comments, and the order of whatever has a name."""
+    """Drops comments, hints to generators, and the order of whatever has a name."""
     if isinstance(node, dict):
-        return {key: without_prose(value) for key, value in node.items() if key != "doc"}
+        return {key: without_prose(value) for key, value in node.items() if key not in PROSE}
     if isinstance(node, list):
         return {each["name"]: without_prose(each) for each in node}
     return node
@@ -34,10 +39,23 @@ def thrift_schema(idl, directory):
     return json.loads((directory / f"{idl.stem}.json").read_text())
 
 
+def without_additions(schema):
+    """Drops what our exceptions say beyond HBase's."""
+    own_types = ("Outcome", "ItemRange", "Failure")
+    for section in ("enums", "structs"):
+        schema[section] = [
+            each for each in schema[section] if each["name"].removeprefix("T") not in own_types
+        ]
+    for struct in schema["structs"]:
+        if struct["isException"]:
+            struct["fields"] = [each for each in struct["fields"] if each["key"] < 100]
+    return schema
+
+
 @pytest.mark.parametrize(("api", "methods"), [(1, 47), (2, 50)])
 def test_thrift_idl_equals_hbases(tmp_path, api, methods):
     (original,) = extract(gateway_jars(), "hbase-thrift", IDLS[api].name, tmp_path)
-    ours = thrift_schema(IDLS[api], tmp_path / "ours")
+    ours = without_additions(thrift_schema(IDLS[api], tmp_path / "ours"))
     theirs = thrift_schema(original, tmp_path / "theirs")
 
     for section in ("enums", "typedefs", "structs", "constants", "services"):
@@ -92,3 +110,20 @@ def test_protos_are_a_subset_of_hbases(tmp_path):
 
     assert "Get.row" in ours
     assert ours == {name: theirs.get(name) for name in ours}
+
+
+@pytest.mark.parametrize("protocol", ["binary", "compact"])
+@pytest.mark.parametrize("api", [1, 2])
+def test_stubs_from_hbases_idl_skip_our_fields(tmp_path, gateway_port, table, api, protocol):
+    (original,) = extract(gateway_jars(), "hbase-thrift", IDLS[api].name, tmp_path)
+    run("thrift", "--gen", "py", "-out", tmp_path, original)
+    client = Path(__file__).with_name("support") / "foreign_client.py"
+    for library in ("thrift", "thriftpy2"):
+        arguments = [library, original, api, protocol, gateway_port(api), table.decode()]
+        output = run(sys.executable, "-P", client, *arguments, env={"PYTHONPATH": tmp_path}).stdout
+        assert re.fullmatch(
+            r"NoSuchColumnFamilyException: 1 of 2 items failed .*\nitem 1, .*\n"
+            r"IllegalArgumentException: .*in item 1; nothing was applied\n"
+            r"written\n",
+            output,
+        ), output
