@@ -28,6 +28,7 @@ typedef struct
   HbrClaim claim; /* on memory, from a large request's first bytes until its reply has left */
   _Atomic guint64 front_call_id; /* of its calls in progress, the one that may use the claim */
   char address[INET6_ADDRSTRLEN];
+  gboolean uses_kerberos; /* to prove to the gateway who it is */
 } HbrClient;
 
 /* Functions that take a caller copy it. */

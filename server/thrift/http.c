@@ -61,6 +61,7 @@ serve (HbrHttpExchange *http)
       hbr_http_exchange_reject (http, HBR_HTTP_BAD_REQUEST, error->message);
       return;
     }
+  connection->peer.client.uses_kerberos = connection->set->policy->needs_kerberos;
   hbr_http_exchange_suspend (http);
   hbr_exchange_serve (exchange, &connection->peer, http->auth.user);
 }
