@@ -1,4 +1,4 @@
-/* Administration: schemas, compactions and slow logs.
+/* Administration: schemas and slow logs.
  *
  * Table names are in the form that hbr_table_name_parse () gives. Arguments are copied unless a
  * comment says otherwise. */
@@ -98,19 +98,13 @@ typedef struct
 gboolean hbr_admin_change (const HbrCaller *caller, const HbrChange *change, HbrDoneFunc callback,
                            gpointer data, GError **error);
 
-/* Regions. These borrow their arguments until they call back. */
-
-/* Whether @table is enabled, every region is open, and a region starts at each split key. */
+/* Whether @table is enabled, every region is open, and a region starts at each split key.
+ * Borrows its arguments until it calls back. */
 void hbr_admin_is_table_available (const HbrCaller *caller, HbrSlice table,
                                    const HbrSlice *split_keys, gsize n_split_keys,
                                    HbrAnswerFunc callback, gpointer data);
 
-/* Queues a compaction of the open regions that @name stands for: a table, or one region by its full
- * or encoded name. Returns: FALSE, and never calls back, if @name can be none of those. */
-gboolean hbr_admin_compact (const HbrCaller *caller, HbrSlice name, gboolean major,
-                            HbrDoneFunc callback, gpointer data, GError **error);
-
-/* The region servers' logs of slow and large calls. These too borrow their arguments. */
+/* The region servers' logs of slow and large calls. These borrow their arguments. */
 
 /* It must be one of the cluster's live region servers: a caller cannot make the gateway connect
  * to any other address. */

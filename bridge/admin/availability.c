@@ -28,7 +28,7 @@ are_available (const Check *check, const GPtrArray *regions)
     {
       HbrRegion *region = regions->pdata[i];
 
-      if (!region->open || region->server == NULL)
+      if (!hbr_region_is_open (region))
         return FALSE;
       if (region->start_key.length > 0)
         g_hash_table_add (starts, &region->start_key);

@@ -7,18 +7,6 @@
 
 #include <stdlib.h>
 
-/* Zero would mean "none". */
-static guint64
-new_nonce (void)
-{
-  return (guint64)g_random_int () << 32 | g_random_int () | 1;
-}
-
-/* The master runs a request once, however often it sees the same pair of nonces. */
-#define WITH_NONCES(request)                                                                       \
-  (HBR_PROTO_SET (request, nonce_group, new_nonce ()),                                             \
-   HBR_PROTO_SET (request, nonce, new_nonce ()), (request))
-
 static int
 compare_keys (const void *a, const void *b)
 {
@@ -58,7 +46,7 @@ build_create_table (HbrArena *arena, const HbrChange *change, GError **error)
     return NULL;
 
   request->table_schema = hbr_table_to_message (arena, &change->table, error);
-  return request->table_schema != NULL ? WITH_NONCES (request) : NULL;
+  return request->table_schema != NULL ? HBR_WITH_NONCES (request) : NULL;
 }
 
 static gconstpointer
@@ -68,7 +56,7 @@ build_modify_table (HbrArena *arena, const HbrChange *change, GError **error)
 
   request->table_name = hbr_table_name_to_message (arena, change->table.name);
   request->table_schema = hbr_table_to_message (arena, &change->table, error);
-  return request->table_schema != NULL ? WITH_NONCES (request) : NULL;
+  return request->table_schema != NULL ? HBR_WITH_NONCES (request) : NULL;
 }
 
 static gconstpointer
@@ -77,7 +65,7 @@ build_table_name (HbrArena *arena, const HbrChange *change, GError **error)
   Pb__DeleteTableRequest *request = hbr_proto_new (arena, &pb__delete_table_request__descriptor);
 
   request->table_name = hbr_table_name_to_message (arena, change->table.name);
-  return WITH_NONCES (request);
+  return HBR_WITH_NONCES (request);
 }
 
 static gconstpointer
@@ -88,7 +76,7 @@ build_truncate (HbrArena *arena, const HbrChange *change, GError **error)
 
   request->tablename = hbr_table_name_to_message (arena, change->table.name);
   HBR_PROTO_SET (request, preservesplits, change->preserve_splits);
-  return WITH_NONCES (request);
+  return HBR_WITH_NONCES (request);
 }
 
 static gconstpointer
@@ -98,7 +86,7 @@ build_family (HbrArena *arena, const HbrChange *change, GError **error)
 
   request->table_name = hbr_table_name_to_message (arena, change->table.name);
   request->column_families = hbr_family_to_message (arena, &change->family, error);
-  return request->column_families != NULL ? WITH_NONCES (request) : NULL;
+  return request->column_families != NULL ? HBR_WITH_NONCES (request) : NULL;
 }
 
 static gconstpointer
@@ -108,7 +96,7 @@ build_family_name (HbrArena *arena, const HbrChange *change, GError **error)
 
   request->table_name = hbr_table_name_to_message (arena, change->table.name);
   request->column_name = hbr_proto_bytes (change->family.name);
-  return hbr_family_check (change->family.name, error) ? WITH_NONCES (request) : NULL;
+  return hbr_family_check (change->family.name, error) ? HBR_WITH_NONCES (request) : NULL;
 }
 
 static gconstpointer
@@ -118,7 +106,7 @@ build_namespace (HbrArena *arena, const HbrChange *change, GError **error)
       = hbr_proto_new (arena, &pb__create_namespace_request__descriptor);
 
   request->namespacedescriptor = hbr_namespace_to_message (arena, &change->namespace, error);
-  return request->namespacedescriptor != NULL ? WITH_NONCES (request) : NULL;
+  return request->namespacedescriptor != NULL ? HBR_WITH_NONCES (request) : NULL;
 }
 
 static gconstpointer
@@ -128,7 +116,7 @@ build_namespace_name (HbrArena *arena, const HbrChange *change, GError **error)
       = hbr_proto_new (arena, &pb__delete_namespace_request__descriptor);
 
   request->namespacename = hbr_arena_copy_text (arena, change->namespace.name);
-  return hbr_namespace_check (change->namespace.name, error) ? WITH_NONCES (request) : NULL;
+  return hbr_namespace_check (change->namespace.name, error) ? HBR_WITH_NONCES (request) : NULL;
 }
 
 static const struct

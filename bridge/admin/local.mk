@@ -3,11 +3,19 @@ libbridge_a_SOURCES += \
 	bridge/admin/availability.c \
 	bridge/admin/catalog.c \
 	bridge/admin/change.c \
-	bridge/admin/compaction.c \
 	bridge/admin/messages.c bridge/admin/messages.h \
+	bridge/admin/poll.c bridge/admin/poll.h \
 	bridge/admin/procedure.c bridge/admin/procedure.h \
+	bridge/admin/region-report.c \
+	bridge/admin/regions.h \
 	bridge/admin/rpc.c bridge/admin/rpc.h \
 	bridge/admin/schema.h \
 	bridge/admin/slow-log.c \
+	bridge/admin/snapshot-list.c \
+	bridge/admin/snapshots.c bridge/admin/snapshots.h \
+	bridge/admin/split.c \
 	bridge/admin/status.c bridge/admin/status.h \
-	bridge/admin/values.c bridge/admin/values.h
+	bridge/admin/stores.c \
+	bridge/admin/target.c bridge/admin/target.h \
+	bridge/admin/values.c bridge/admin/values.h \
+	bridge/admin/visit.c bridge/admin/visit.h

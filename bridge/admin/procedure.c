@@ -1,5 +1,6 @@
 #include "bridge/admin/procedure.h"
 
+#include "bridge/admin/poll.h"
 #include "bridge/admin/rpc.h"
 #include "bridge/base/exception.h"
 #include "bridge/dispatch/order/versions.h"
@@ -7,20 +8,13 @@
 
 #include <admin.pb-c.h>
 
-/* The pause between polls is a fraction of the time taken so far, so that a caller waits at most
- * that fraction longer than the procedure ran. */
-#define PAUSE_DIVISOR 10
-#define MIN_PAUSE_US (5 * HBR_MS)
-#define MAX_PAUSE_US (250 * HBR_MS)
-
 typedef struct
 {
   HbrCaller caller;
   GByteArray *table; /* (nullable) */
   HbrOptionalInt final_state;
   guint64 id;
-  gint64 started_us;
-  HbrTask pause;
+  HbrPoll poll;
   HbrDoneFunc callback;
   gpointer data;
 } Run;
@@ -96,9 +90,7 @@ on_progress (gconstpointer message, const GError *error, gpointer data)
 {
   const Pb__GetProcedureResultResponse *response = message;
   Run *run = data;
-  gint64 now_us = g_get_monotonic_time ();
-  gint64 elapsed_us = now_us - run->started_us;
-  gint64 pause_us = CLAMP (elapsed_us / PAUSE_DIVISOR, MIN_PAUSE_US, MAX_PAUSE_US);
+  GError *timeout = NULL;
 
   if (error != NULL)
     {
@@ -113,13 +105,8 @@ on_progress (gconstpointer message, const GError *error, gpointer data)
       break;
 
     case PB__GET_PROCEDURE_RESULT_RESPONSE__STATE__RUNNING:
-      if (elapsed_us < HBR_SECONDS * 60 * HBR_MAX_CHANGE_MINUTES)
-        hbr_task_schedule (&run->pause, run->caller.session->loop, now_us + pause_us, poll_master,
-                           run);
-      else
-        give_up (run, hbr_error_new (HBR_ERROR_FAILED, "TimeoutIOException",
-                                     "the master is still at work after %d minutes",
-                                     HBR_MAX_CHANGE_MINUTES));
+      if (!hbr_poll_again (&run->poll, run->caller.session, poll_master, run, &timeout))
+        give_up (run, timeout);
       break;
 
     default:
@@ -143,38 +130,51 @@ poll_master (gpointer data)
 }
 
 static void
+wait_for (Run *run, guint64 id)
+{
+  run->id = id;
+  run->caller.deadline_us = 0; /* the change may outlast the call's time */
+  poll_master (run);
+}
+
+static void
 on_submitted (gconstpointer message, const GError *error, gpointer data)
 {
   const Pb__CreateTableResponse *response = message;
   Run *run = data;
 
   if (error != NULL)
-    {
-      finish (run, g_error_copy (error));
-      return;
-    }
-  run->id = response->proc_id;
-  run->caller.deadline_us = 0; /* the change may outlast the call's time */
-  poll_master (run);
+    finish (run, g_error_copy (error));
+  else
+    wait_for (run, response->proc_id);
+}
+
+static Run *
+run_new (const HbrCaller *caller, HbrDoneFunc callback, gpointer data)
+{
+  Run *run = g_new (Run, 1);
+
+  *run = (Run){ .caller = *caller, .poll = hbr_poll_start (), .callback = callback, .data = data };
+  run->caller.client = NULL;
+  return run;
 }
 
 void
 hbr_procedure_run (const HbrCaller *caller, const HbrProcedure *procedure, HbrDoneFunc callback,
                    gpointer data)
 {
-  Run *run = g_new (Run, 1);
+  Run *run = run_new (caller, callback, data);
 
-  *run = (Run){
-    .caller = *caller,
-    .table = procedure->table.data != NULL ? hbr_slice_to_array (procedure->table) : NULL,
-    .final_state = procedure->final_state,
-    .started_us = g_get_monotonic_time (),
-    .callback = callback,
-    .data = data,
-  };
-  run->caller.client = NULL;
+  run->table = procedure->table.data != NULL ? hbr_slice_to_array (procedure->table) : NULL;
+  run->final_state = procedure->final_state;
   hbr_admin_send (&run->caller,
                   &(HbrAdminRpc){ procedure->method, procedure->message,
                                   &pb__create_table_response__descriptor, NULL, TRUE },
                   on_submitted, run);
+}
+
+void
+hbr_procedure_wait (const HbrCaller *caller, guint64 id, HbrDoneFunc callback, gpointer data)
+{
+  wait_for (run_new (caller, callback, data), id);
 }

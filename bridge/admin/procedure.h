@@ -2,7 +2,20 @@
 #pragma once
 
 #include "bridge/admin/admin.h"
+#include "bridge/base/proto.h"
 #include "bridge/scan/meta.h"
+
+/* Returns: a random number that is not zero, which would mean "none". */
+static inline guint64
+hbr_nonce_new (void)
+{
+  return (guint64)g_random_int () << 32 | g_random_int () | 1;
+}
+
+/* The master runs a request once, however often it sees the same pair of nonces. */
+#define HBR_WITH_NONCES(request)                                                                   \
+  (HBR_PROTO_SET (request, nonce_group, hbr_nonce_new ()),                                         \
+   HBR_PROTO_SET (request, nonce, hbr_nonce_new ()), (request))
 
 typedef struct
 {
@@ -17,3 +30,6 @@ typedef struct
 /* Copies @procedure, and calls back when it has ended. */
 void hbr_procedure_run (const HbrCaller *caller, const HbrProcedure *procedure,
                         HbrDoneFunc callback, gpointer data);
+
+/* Calls back when the procedure @id, which the master has begun, has ended. */
+void hbr_procedure_wait (const HbrCaller *caller, guint64 id, HbrDoneFunc callback, gpointer data);

@@ -31,3 +31,13 @@ hbr_admin_ask_master (const HbrCaller *caller, const char *method, gconstpointer
   hbr_admin_send (caller, &(HbrAdminRpc){ method, message, response_type, NULL, FALSE }, callback,
                   data);
 }
+
+/* The same for a request to a region server that does no harm if it is served twice. */
+static inline void
+hbr_admin_ask_server (const HbrCaller *caller, const char *server, const char *method,
+                      gconstpointer message, const ProtobufCMessageDescriptor *response_type,
+                      HbrResponseFunc callback, gpointer data)
+{
+  hbr_admin_send (caller, &(HbrAdminRpc){ method, message, response_type, server, FALSE }, callback,
+                  data);
+}

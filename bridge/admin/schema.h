@@ -76,5 +76,8 @@ gboolean hbr_schema_set_text (HbrSchemaValues *values, HbrSchemaKey key, HbrSlic
 /* Returns: how HBase spells the value of @key. */
 char *hbr_schema_get_text (const HbrSchemaValues *values, HbrSchemaKey key);
 
+/* Whether the attribute @name, which has no HbrSchemaKey, is set to true. */
+gboolean hbr_schema_is_true (const HbrSchemaValues *values, const char *name);
+
 /* Returns: "namespace:qualifier", in @arena. */
 HbrSlice hbr_table_name_join (HbrArena *arena, HbrSlice namespace, HbrSlice qualifier);

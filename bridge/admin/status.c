@@ -10,23 +10,29 @@ typedef struct
   gpointer data;
 } Reading;
 
-static HbrRegionLoad
-read_region (const Pb__RegionLoad *load)
+HbrRegionLoad
+hbr_region_load_from_message (const Pb__RegionLoad *message)
 {
   return (HbrRegionLoad){
-    .name = hbr_proto_slice (load->region_specifier->value),
-    .n_stores = (gint32)load->stores,
-    .n_store_files = (gint32)load->storefiles,
-    .store_files_mb = (gint32)load->storefile_size_mb,
-    .memstore_mb = (gint32)load->mem_store_size_mb,
-    .store_file_index_kb = (gint64)load->storefile_index_size_kb,
-    .n_reads = (gint64)load->read_requests_count,
-    .n_writes = (gint64)load->write_requests_count,
-    .root_index_kb = (gint32)load->root_index_size_kb,
-    .static_index_kb = (gint32)load->total_static_index_size_kb,
-    .static_bloom_kb = (gint32)load->total_static_bloom_size_kb,
-    .n_compacting_cells = (gint64)load->total_compacting_kvs,
-    .n_compacted_cells = (gint64)load->current_compacted_kvs,
+    .name = hbr_proto_slice (message->region_specifier->value),
+    .n_stores = (gint32)message->stores,
+    .n_store_files = (gint32)message->storefiles,
+    .store_files_mb = (gint32)message->storefile_size_mb,
+    .uncompressed_mb = (gint32)message->store_uncompressed_size_mb,
+    .memstore_mb = (gint32)message->mem_store_size_mb,
+    .store_file_index_kb = (gint64)message->storefile_index_size_kb,
+    .n_reads = (gint64)message->read_requests_count,
+    .n_filtered_reads = (gint64)message->filtered_read_requests_count,
+    .n_writes = (gint64)message->write_requests_count,
+    .root_index_kb = (gint32)message->root_index_size_kb,
+    .static_index_kb = (gint32)message->total_static_index_size_kb,
+    .static_bloom_kb = (gint32)message->total_static_bloom_size_kb,
+    .n_compacting_cells = (gint64)message->total_compacting_kvs,
+    .n_compacted_cells = (gint64)message->current_compacted_kvs,
+    .n_store_references = message->store_ref_count,
+    .complete_sequence_id = (gint64)message->complete_sequence_id,
+    .major_compaction_time_ms = (gint64)message->last_major_compaction_ts,
+    .locality = message->data_locality,
   };
 }
 
@@ -37,6 +43,28 @@ read_name (const Pb__ServerName *name)
                           .start_code = (gint64)name->start_code };
 }
 
+static const HbrServerLoad *
+read_names (HbrArena *arena, Pb__ServerName *const *names, gsize count)
+{
+  HbrServerLoad *servers = hbr_arena_new (arena, HbrServerLoad, count);
+
+  for (gsize i = 0; i < count; i++)
+    servers[i] = read_name (names[i]);
+  return servers;
+}
+
+static void
+read_coprocessors (HbrArena *arena, Pb__Coprocessor *const *coprocessors, gsize count,
+                   HbrServerLoad *server)
+{
+  const char **names = hbr_arena_new (arena, const char *, count);
+
+  for (gsize i = 0; i < count; i++)
+    names[i] = coprocessors[i]->name;
+  server->coprocessors = names;
+  server->n_coprocessors = count;
+}
+
 static HbrServerLoad
 read_live_server (HbrArena *arena, const Pb__LiveServerInfo *info)
 {
@@ -45,12 +73,51 @@ read_live_server (HbrArena *arena, const Pb__LiveServerInfo *info)
   HbrServerLoad server = read_name (info->server);
 
   server.n_requests = (gint64)load->total_number_of_requests;
+  server.requests_per_second = (gint64)load->number_of_requests;
   server.used_heap_mb = (gint32)load->used_heap_mb;
   server.max_heap_mb = (gint32)load->max_heap_mb;
   server.regions = regions;
   for (gsize i = 0; i < load->n_region_loads; i++)
-    regions[server.n_regions++] = read_region (load->region_loads[i]);
+    regions[server.n_regions++] = hbr_region_load_from_message (load->region_loads[i]);
+  read_coprocessors (arena, load->coprocessors, load->n_coprocessors, &server);
   return server;
+}
+
+static HbrTransition
+read_transition (const Pb__RegionInTransition *in)
+{
+  const ProtobufCEnumValue *state = protobuf_c_enum_descriptor_get_value (
+      &pb__region_state__state__descriptor, (int)in->region_state->state);
+
+  return (HbrTransition){ hbr_proto_slice (in->spec->value),
+                          state != NULL ? state->name : "UNKNOWN",
+                          (gint64)in->region_state->stamp };
+}
+
+static HbrClusterStatus
+read_status (HbrArena *arena, const Pb__ClusterStatus *in)
+{
+  HbrServerLoad *live = hbr_arena_new (arena, HbrServerLoad, in->n_live_servers);
+  HbrTransition *transitions = hbr_arena_new (arena, HbrTransition, in->n_regions_in_transition);
+  HbrClusterStatus status = {
+    .version = in->hbase_version != NULL ? in->hbase_version->version : "",
+    .live = live,
+    .n_live = in->n_live_servers,
+    .dead = read_names (arena, in->dead_servers, in->n_dead_servers),
+    .n_dead = in->n_dead_servers,
+    .master = in->master != NULL ? read_name (in->master) : (HbrServerLoad){ .name.host = "" },
+    .backup_masters = read_names (arena, in->backup_masters, in->n_backup_masters),
+    .n_backup_masters = in->n_backup_masters,
+    .transitions = transitions,
+    .n_transitions = in->n_regions_in_transition,
+  };
+
+  for (gsize i = 0; i < status.n_live; i++)
+    live[i] = read_live_server (arena, in->live_servers[i]);
+  for (gsize i = 0; i < status.n_transitions; i++)
+    transitions[i] = read_transition (in->regions_in_transition[i]);
+  read_coprocessors (arena, in->master_coprocessors, in->n_master_coprocessors, &status.master);
+  return status;
 }
 
 static void
@@ -65,16 +132,8 @@ on_response (gconstpointer message, const GError *error, gpointer data)
       return;
     }
 
-  const Pb__ClusterStatus *in = ((const Pb__GetClusterStatusResponse *)message)->cluster_status;
-  HbrServerLoad *live = hbr_arena_new (&arena, HbrServerLoad, in->n_live_servers);
-  HbrServerLoad *dead = hbr_arena_new (&arena, HbrServerLoad, in->n_dead_servers);
-  for (gsize i = 0; i < in->n_live_servers; i++)
-    live[i] = read_live_server (&arena, in->live_servers[i]);
-  for (gsize i = 0; i < in->n_dead_servers; i++)
-    dead[i] = read_name (in->dead_servers[i]);
-
-  HbrClusterStatus status = { in->hbase_version != NULL ? in->hbase_version->version : "", live,
-                              in->n_live_servers, dead, in->n_dead_servers };
+  const Pb__GetClusterStatusResponse *response = message;
+  HbrClusterStatus status = read_status (&arena, response->cluster_status);
   reading->callback (&status, NULL, reading->data);
 }
 
@@ -83,8 +142,10 @@ hbr_admin_read_status (const HbrCaller *caller, HbrDetail detail, HbrClusterStat
                        gpointer data)
 {
   Pb__GetClusterStatusRequest request = PB__GET_CLUSTER_STATUS_REQUEST__INIT;
-  Pb__Option options[]
-      = { PB__OPTION__HBASE_VERSION, PB__OPTION__LIVE_SERVERS, PB__OPTION__DEAD_SERVERS };
+  Pb__Option options[] = { PB__OPTION__HBASE_VERSION,        PB__OPTION__LIVE_SERVERS,
+                           PB__OPTION__DEAD_SERVERS,         PB__OPTION__MASTER,
+                           PB__OPTION__BACKUP_MASTERS,       PB__OPTION__MASTER_COPROCESSORS,
+                           PB__OPTION__REGIONS_IN_TRANSITION };
   Reading reading = { callback, data };
 
   request.options = options;

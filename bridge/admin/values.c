@@ -134,6 +134,14 @@ hbr_schema_get_text (const HbrSchemaValues *values, HbrSchemaKey key)
   return g_strdup_printf ("%d", typed.value);
 }
 
+gboolean
+hbr_schema_is_true (const HbrSchemaValues *values, const char *name)
+{
+  g_autofree char *text = hbr_slice_to_text (find_attribute (values->attributes, name));
+
+  return g_ascii_strcasecmp (text, "true") == 0;
+}
+
 static gboolean
 is_overridden (const HbrSchemaValues *values, HbrSlice name)
 {

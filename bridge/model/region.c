@@ -153,6 +153,19 @@ hbr_region_new_from_meta (const HbrResult *row)
   return region;
 }
 
+HbrSlice
+hbr_region_get_encoded_name (const HbrRegion *region)
+{
+  HbrSlice name = region->name;
+
+  /* A name ends with the hash between two periods, except that of hbase:meta's region. */
+  if (name.length > HBR_ENCODED_NAME_LENGTH && name.data[name.length - 1] == '.')
+    return hbr_slice (name.data + name.length - 1 - HBR_ENCODED_NAME_LENGTH,
+                      HBR_ENCODED_NAME_LENGTH);
+  return hbr_slice_equal (name, HBR_LITERAL ("hbase:meta,,1")) ? HBR_LITERAL ("1588230740")
+                                                               : HBR_LITERAL ("");
+}
+
 Pb__RegionSpecifier *
 hbr_region_specify (const HbrRegion *region, HbrArena *arena)
 {

@@ -56,6 +56,18 @@ hbr_region_get_recheck_us (gint64 failing_us)
   return CLAMP (failing_us / 3, 50 * HBR_MS, 750 * HBR_MS);
 }
 
+/* Whether hbase:meta says that a server has @region open. */
+static inline gboolean
+hbr_region_is_open (const HbrRegion *region)
+{
+  return region->open && region->server != NULL;
+}
+
+#define HBR_ENCODED_NAME_LENGTH 32
+
+/* Returns: (transfer none): the hash by which HBase's directories and logs name @region. */
+HbrSlice hbr_region_get_encoded_name (const HbrRegion *region);
+
 /* Returns: how a request names @region, whose name it borrows. */
 struct Pb__RegionSpecifier *hbr_region_specify (const HbrRegion *region, HbrArena *arena);
 

@@ -77,7 +77,7 @@ struct Region {
   4: required binary endKey
   /** Unset while the region is not open. */
   5: optional Server server
-  /** Unset while the region is not open. */
+  /** Unset also if its server cannot be reached. */
   6: optional RegionLoad regionLoad
 }
 
@@ -152,12 +152,12 @@ struct Identity {
 service Operations {
   // Regions
 
-  /** The regions of an enabled table in key order, with their current load. */
+  /** The regions of an enabled table in key order, each followed by its secondary replicas. */
   list<Region> listRegions(1: required binary table) throws (1: OperationError io)
 
   /**
    * Writes memstores to store files, and returns when that is done. An empty `family` means all of
-   * them. Flushing one family needs HBase 2.4.
+   * them. Before HBase 2.4, all families are flushed in any case.
    */
   void flushRegions(1: required binary target, 2: binary family) throws (1: OperationError io)
 
@@ -167,7 +167,8 @@ service Operations {
 
   /**
    * Splits the region that holds `splitPoint` there. If `splitPoint` is empty, splits each region
-   * of the target in its middle. Returns how many regions were split, when that is done.
+   * of the target that HBase can split, in its middle. Returns when that is done, with the number of
+   * regions that were split. It is an error if there were none.
    */
   i32 splitRegions(1: required binary target, 2: binary splitPoint) throws (1: OperationError io)
 

@@ -1,4 +1,4 @@
-/* What the administration methods of both APIs have in common. All run on the call's loop. */
+/* What the administration methods of the APIs have in common. All run on the call's loop. */
 #pragma once
 
 #include "server/thrift/call.h"

@@ -5,6 +5,8 @@ libserver_a_SOURCES += \
 	server/thrift/exchange.h \
 	server/thrift/http.c \
 	server/thrift/method.c server/thrift/method.h \
+	server/thrift/operations/methods.c \
+	server/thrift/operations/results.c server/thrift/operations/results.h \
 	server/thrift/results.h \
 	server/thrift/sasl.c \
 	server/thrift/sniff.c \

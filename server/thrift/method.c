@@ -2,7 +2,18 @@
 
 #include <thrift/c_glib/protocol/thrift_protocol.h>
 
-/* For a name that both APIs have: an argument whose type tells them apart. */
+/* The first two have the numbers that --default-api gives them. */
+enum
+{
+  API_THRIFT1 = 1,
+  API_THRIFT2,
+  API_OPERATIONS,
+  N_APIS = API_OPERATIONS
+};
+
+static const char *const api_labels[N_APIS] = { "1", "2", "operations" };
+
+/* For a name that Thrift1 and Thrift2 both have: an argument whose type tells them apart. */
 typedef struct
 {
   const char *name;
@@ -18,12 +29,12 @@ static const Discriminator discriminators[] = {
   { "disableTable", 1, { T_STRING, T_STRUCT } }, { "isTableEnabled", 1, { T_STRING, T_STRUCT } },
 };
 
-/* A name's methods in Thrift1 and in Thrift2. */
+/* A name's method in each API. Operations shares no name with the others. */
 typedef struct
 {
   HbrSlice name;
-  const HbrMethod *methods[2];
-  HbrMethodMetrics *metrics[2]; /* made at the first call */
+  const HbrMethod *methods[N_APIS];
+  HbrMethodMetrics *metrics[N_APIS]; /* made at the first call */
   const Discriminator *discriminator;
 } Entry;
 
@@ -54,28 +65,31 @@ index_methods (gpointer unused)
 {
   GHashTable *entries = g_hash_table_new (hbr_slice_key_hash, hbr_slice_key_equal);
 
-  add_methods (entries, 1, hbr_thrift1_read_methods);
-  add_methods (entries, 1, hbr_thrift1_write_methods);
-  add_methods (entries, 1, hbr_thrift1_admin_methods);
-  add_methods (entries, 2, hbr_thrift2_data_methods);
-  add_methods (entries, 2, hbr_thrift2_admin_methods);
+  add_methods (entries, API_THRIFT1, hbr_thrift1_read_methods);
+  add_methods (entries, API_THRIFT1, hbr_thrift1_write_methods);
+  add_methods (entries, API_THRIFT1, hbr_thrift1_admin_methods);
+  add_methods (entries, API_THRIFT2, hbr_thrift2_data_methods);
+  add_methods (entries, API_THRIFT2, hbr_thrift2_admin_methods);
+  add_methods (entries, API_OPERATIONS, hbr_operations_methods);
   for (gsize i = 0; i < G_N_ELEMENTS (discriminators); i++)
     get_entry (entries, discriminators[i].name)->discriminator = &discriminators[i];
   return entries;
 }
 
-/* Returns: 1 or 2, or 0 if the call could be of either. */
+/* Returns: the call's API, or 0 if it could be Thrift1 or Thrift2. */
 static int
 recognise_api (const Entry *entry, const HbrMessage *message)
 {
+  if (entry->methods[API_OPERATIONS - 1] != NULL)
+    return API_OPERATIONS;
   if (entry->methods[0] == NULL || entry->methods[1] == NULL)
-    return entry->methods[0] != NULL ? 1 : 2;
+    return entry->methods[0] != NULL ? API_THRIFT1 : API_THRIFT2;
   if (entry->discriminator == NULL)
     return 0;
 
   guint8 type = message->arguments[entry->discriminator->field].type;
-  return type == entry->discriminator->types[0]   ? 1
-         : type == entry->discriminator->types[1] ? 2
+  return type == entry->discriminator->types[0]   ? API_THRIFT1
+         : type == entry->discriminator->types[1] ? API_THRIFT2
                                                   : 0;
 }
 
@@ -90,12 +104,12 @@ hbr_method_find (HbrExchange *exchange, HbrSlice name, int default_api,
     return NULL;
 
   int api = recognise_api (entry, &exchange->message);
-  if (api != 0)
-    *exchange->api = api;
-  else
+  if (api == 0)
     api = *exchange->api != 0 ? *exchange->api : default_api;
+  else if (api != API_OPERATIONS)
+    *exchange->api = api;
 
   const HbrMethod *method = entry->methods[api - 1];
-  *metrics = hbr_method_metrics_get (&entry->metrics[api - 1], api == 1 ? "1" : "2", method->name);
+  *metrics = hbr_method_metrics_get (&entry->metrics[api - 1], api_labels[api - 1], method->name);
   return method;
 }

@@ -1,4 +1,4 @@
-/* The table of methods: one row for each method of either API. */
+/* The table of methods: one row for each method of Thrift1, Thrift2 and Operations. */
 #pragma once
 
 #include "server/core/call.h"
@@ -31,16 +31,18 @@ typedef struct
   guint flags;               /* of HbrMethodFlags */
 } HbrMethod;
 
-/* Each ends with a row that has no name. getClusterId is the same in both APIs, and is listed in
- * both admin tables. */
+/* Each ends with a row that has no name. getClusterId is the same in Thrift1 and Thrift2, and is
+ * listed in both admin tables. */
 extern const HbrMethod hbr_thrift1_read_methods[];
 extern const HbrMethod hbr_thrift1_write_methods[];
 extern const HbrMethod hbr_thrift1_admin_methods[];
 extern const HbrMethod hbr_thrift2_data_methods[];
 extern const HbrMethod hbr_thrift2_admin_methods[];
+extern const HbrMethod hbr_operations_methods[];
 
-/* Returns: (nullable): the method that a call is for. Where both APIs have its @name, the shape of
- * the arguments decides, and failing that the API that the connection last used, or
- * @default_api. A call whose API is certain records it in @exchange. */
+/* Returns: (nullable): the method that a call is for. Where Thrift1 and Thrift2 both have its
+ * @name, the shape of the arguments decides, and failing that the API that the connection last
+ * used, or
+ * @default_api. A call that is certainly of one of those two records that in @exchange. */
 const HbrMethod *hbr_method_find (HbrExchange *exchange, HbrSlice name, int default_api,
                                   const HbrMethodMetrics **metrics);

@@ -110,6 +110,11 @@ def client(connect):
 
 
 @pytest.fixture
+def operations(connect):
+    return connect("operations")
+
+
+@pytest.fixture
 def new_table(client):
     """new_table(name, families, versions, splits, attributes) returns a fresh table's name."""
     return partial(create_table, client)

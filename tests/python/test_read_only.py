@@ -8,10 +8,11 @@ from thrift.Thrift import TType
 from localhbase.jvm import write_site
 from support.calls import refusal, row_cells
 from support.idl import fields, methods
-from support.stubs import SERVICES, t1, t2
+from support.stubs import ALL_SERVICES, ops, t1, t2
 from support.tables import make_put, table_name
 
-READS = re.compile(r"get|exists|is[A-Z]|list|tableExists|scanner|openScanner|closeScanner")
+READS = re.compile(r"get|exists|is[A-Z]|list|tableExists|scanner|openScanner|closeScanner|whoAmI")
+FAILURES = (t1.IOError, t2.TIOError, t1.IllegalArgument, t2.TIllegalArgument, ops.OperationError)
 
 
 def example(kind, details, name):
@@ -27,18 +28,18 @@ def example(kind, details, name):
     return {} if kind == TType.MAP else 2  # a member of each enum that is left
 
 
-def test_every_method_of_both_apis(start_hbridge, connect, client, table):
+def test_every_method_of_every_api(start_hbridge, connect, client, table):
     client.put(table, make_put(b"row"))
     port = start_hbridge("--read-only").port
 
-    for api, service in SERVICES.items():
+    for api, service in ALL_SERVICES.items():
         guarded = connect(api, port=port)
         for method, arguments in methods(service).items():
             args = [example(*spec, table) for _, *spec in fields(arguments)]
             try:
                 getattr(guarded, method)(*args)
                 message = ""
-            except (t1.IOError, t2.TIOError, t1.IllegalArgument, t2.TIllegalArgument) as failure:
+            except FAILURES as failure:
                 message = failure.message
                 assert not getattr(failure, "canRetry", False), method
             assert ("Read-only mode" in message) == (not READS.match(method)), (method, message)

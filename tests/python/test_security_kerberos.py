@@ -17,11 +17,13 @@ from localhbase.hbridge import CheckedHbridge, build_directory
 from localhbase.kerberos import CLIENT_SETTINGS, REALM, SUPERUSER, secured_hbase
 from localhbase.ports import HOST, free_port
 from localhbase.process import wait_until
-from support.clients import TRANSPORTS, open_client
+from support.clients import TRANSPORTS, client_over, open_client
+from support.operations import refused, snapshots_of, start_keys, store_files
 from support.rest import Rest
 from support.secure import (
     GATEWAY,
     QOPS,
+    HttpTransport,
     Identity,
     defines,
     http_client,
@@ -33,7 +35,7 @@ from support.secure import (
     sasl_client,
     tls_context,
 )
-from support.stubs import t2
+from support.stubs import ops, t2
 from support.tables import create_table, make_put, table_name, values
 
 ALL_LEVELS = ",".join(QOPS)
@@ -45,6 +47,7 @@ GRANTS = {
     b"shared": {"alice": b"RW", "bob": b"R", "gateway": b"RW", "mallory": b"RW"},
     b"alices": {"alice": b"RW"},
     b"bobs": {"bob": b"RW"},
+    b"managed": {"alice": b"RWCA", "bob": b"RW", "gateway": b"RWCA"},
 }
 DO_AS = {"hbase.thrift.support.proxyuser": "true"}
 
@@ -331,6 +334,59 @@ def test_an_http_connection_forgets_each_caller(guarded):
             may_read(client, b"bobs")
         assert client.transport.status == 401
         assert client.transport.response.headers["WWW-Authenticate"] == "Negotiate"
+
+
+def test_operations_run_as_the_caller(guarded):
+    table = b"managed"
+    with sasl_client(guarded.port, "bob") as bob:
+        wait_until(partial(may_read, bob, table), "the grants to spread")
+        bob.put(table, make_put(b"row"))
+    with (
+        sasl_client(guarded.port, "alice", api="operations") as alice,
+        sasl_client(guarded.port, "bob", "privacy", api="operations") as bob,
+    ):
+        alice.createSnapshot("hers", table, True)
+        for method, *args in (
+            (bob.flushRegions, table, None),
+            (bob.compactRegions, table, None, True),
+            (bob.splitRegions, table, b"m"),
+            (bob.createSnapshot, "his", table, False),
+            (bob.cloneSnapshot, "hers", b"clone", False),
+            (bob.deleteSnapshot, "hers"),
+        ):
+            assert re.search("AccessDeniedException.*bob", refused(method, *args))
+        assert (store_files(bob, table), snapshots_of(bob, table)) == ([0], [])
+
+        alice.flushRegions(table, None)
+        assert (store_files(alice, table), snapshots_of(alice, table)) == ([1], ["hers"])
+        alice.compactRegions(table, None, False)
+        alice.splitRegions(table, b"m")
+        alice.deleteSnapshot("hers")
+        assert (start_keys(alice, table), snapshots_of(alice, table)) == ([b"", b"m"], [])
+        assert "AccessController" in bob.getClusterStatus(False).masterCoprocessors
+
+
+def test_a_clone_gets_the_grants_only_if_asked(guarded, start, kdc):
+    port = start(login=login_settings(kdc, SUPERUSER)).port
+    with open_client(port, "operations") as admin, sasl_client(guarded.port, "bob") as bob:
+        admin.createSnapshot("granted", b"bobs", False)
+        admin.cloneSnapshot("granted", b"without", False)
+        admin.cloneSnapshot("granted", b"with", True)
+        wait_until(partial(may_read, bob, b"with"), "the grants to spread")
+        assert not may_read(bob, b"without")
+
+
+def test_a_client_learns_who_it_is(guarded, start):
+    simple, kerberos = ops.Authentication.SIMPLE, ops.Authentication.KERBEROS
+    own = f"{GATEWAY}@{REALM}"
+    do_as = HttpTransport(guarded.port, "hue", headers={"doAs": "alice"})
+    for client, user, authentication in (
+        (sasl_client(guarded.port, "bob", api="operations"), "bob", kerberos),
+        (client_over(do_as, "operations"), "alice", kerberos),
+        (open_client(start().port, "operations"), own, simple),
+    ):
+        with client:
+            assert client.whoAmI() == ops.Identity(user, authentication, own, kerberos)
 
 
 def test_curl_negotiates(guarded, kdc, tmp_path):

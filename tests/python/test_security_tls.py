@@ -13,7 +13,7 @@ from thrift.transport.TTransport import TTransportException
 from localhbase.ports import HOST
 from support.clients import TRANSPORTS
 from support.secure import Identity, defines, refusal_to_start, tls_client, tls_context
-from support.stubs import t2
+from support.stubs import Operations, ops, t2
 from support.tables import make_put, values
 
 
@@ -71,6 +71,9 @@ def test_a_client_certificate_is_required_and_names_the_user(start_hbridge, pki,
         with pytest.raises(t2.TIllegalArgument):
             bob.getScannerRows(scanner, 1)
         assert alice.getScannerRows(scanner, 1) == []
+        identity = Operations.Client(bob._iprot).whoAmI()
+        assert identity.user == "bob"
+        assert identity.clientAuthentication == ops.Authentication.CERTIFICATE
 
 
 def test_sighup_reloads_good_files_and_keeps_connections(start_hbridge, pki, table, tmp_path):

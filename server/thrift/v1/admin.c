@@ -1,5 +1,6 @@
 /* Thrift1's methods for tables and regions. */
 #include "server/thrift/admin.h"
+#include "bridge/admin/regions.h"
 
 #include <thrift1_hbase_types.h>
 
@@ -37,11 +38,9 @@ is_table_enabled (HbrCall *call)
 static void
 request_compaction (HbrCall *call, gboolean major)
 {
-  g_autoptr (GError) error = NULL;
+  HbrCompaction compaction = { .target = get_name (call), .major = major, .is_unchecked = TRUE };
 
-  if (!hbr_admin_compact (&call->caller, get_name (call), major, hbr_admin_call_on_done, call,
-                          &error))
-    hbr_call_finish (call, error);
+  hbr_admin_compact (&call->caller, &compaction, hbr_admin_call_on_done, call);
 }
 
 HBR_DEFINE_FORWARDER (compact, request_compaction, FALSE);

@@ -18,6 +18,9 @@ from localhbase.proxy import PROXY_HOST, SPARED_USER, FaultProxy
 
 __all__ = ["hbase", "hbridge", "pool", "proxy"]
 
+# With this in SITE, RPCs to the master pass through `hbase.master_proxy`.
+PROXIED_MASTER = {"hbase.master.hostname": PROXY_HOST}
+
 
 @contextmanager
 def proxied_hbase(directory, site):
@@ -25,10 +28,13 @@ def proxied_hbase(directory, site):
     options = JvmOptions(site=site, env={"HADOOP_USER_NAME": SPARED_USER})
     process = Standalone(directory, options)
     process.proxy = FaultProxy(process.region_server_port)
+    process.master_proxy = FaultProxy(process.master_port)
     process.proxy.open()
+    process.master_proxy.open()
     with process:
         yield process
     process.proxy.close()
+    process.master_proxy.close()
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,37 @@
+/* Snapshots. These functions borrow their arguments until they call back. Each returns FALSE, and
+ * never calls back, if an argument is invalid. */
+#pragma once
+
+#include "bridge/admin/admin.h"
+
+/* Takes a snapshot of @table, and calls back when it is complete. */
+gboolean hbr_admin_take_snapshot (const HbrCaller *caller, const char *name, HbrSlice table,
+                                  gboolean skip_flush, HbrDoneFunc callback, gpointer data,
+                                  GError **error);
+
+/* Makes @table, which must not exist, from a snapshot, and calls back when it is enabled. */
+gboolean hbr_admin_clone_snapshot (const HbrCaller *caller, const char *name, HbrSlice table,
+                                   gboolean restore_acl, HbrDoneFunc callback, gpointer data,
+                                   GError **error);
+
+/* Deletes a snapshot, which must exist. */
+gboolean hbr_admin_delete_snapshot (const HbrCaller *caller, const char *name, HbrDoneFunc callback,
+                                    gpointer data, GError **error);
+
+typedef struct
+{
+  const char *name;
+  const char *table;
+  gint64 creation_time_ms;
+  gint64 ttl_seconds; /* 0 for none */
+} HbrSnapshot;
+
+/* @snapshots is valid during the callback. */
+typedef void (*HbrSnapshotsFunc) (const HbrSnapshot *snapshots, gsize count, const GError *error,
+                                  gpointer data);
+
+/* Gives, in the order of their names, the snapshots whose whole name and table match. A regex that
+ * is NULL or empty matches all. */
+gboolean hbr_admin_list_snapshots (const HbrCaller *caller, const char *name_regex,
+                                   const char *table_regex, HbrSnapshotsFunc callback,
+                                   gpointer data, GError **error);

@@ -1,0 +1,13 @@
+/* What the bridge knows of regions and servers, as the structs of idl/hbridge/operations.thrift. */
+#pragma once
+
+#include "bridge/admin/regions.h"
+
+#include <ops_operations_types.h>
+
+/* Returns: a region with its server and its load, where it has them. */
+OpsRegion *hbr_operations_write_region (const HbrRegionReport *report);
+
+/* Fills @out. Each server lists its regions only @with_regions. */
+void hbr_operations_write_status (const HbrClusterStatus *status, gboolean with_regions,
+                                  OpsClusterStatus *out);

@@ -1,0 +1,124 @@
+"""When HBase's reply is lost, an operation is done once, and reported as done."""
+
+import pytest
+
+from localhbase.frames import JavaException
+from localhbase.hbase import PACKAGE
+from localhbase.process import wait_until
+from localhbase.rules import FailAfterwards, Hold, Refuse, Swallow
+from support.calls import scanned_rows
+from support.exceptions import ACCESS_DENIED, NOT_SERVING
+from support.operations import refused, snapshot_name, snapshots_of, start_keys, store_files
+from support.proxied import *  # noqa: F403
+from support.proxied import PROXIED_MASTER
+from support.stubs import ops
+from support.tables import make_put, unique_name
+
+# Without its procedure HBase 2.6 takes snapshots as earlier releases do, with no nonce.
+SITE = PROXIED_MASTER | {"hbase.snapshot.procedure.enabled": False}
+LOST = JavaException(f"{PACKAGE}.ipc.CallTimeoutException", "no reply came")
+
+
+@pytest.fixture
+def master(hbase):
+    yield hbase.master_proxy
+    hbase.master_proxy.heal()
+
+
+def lose_reply(proxy, method):
+    return proxy.add(FailAfterwards(LOST, method=method, times=1))
+
+
+def test_a_snapshot_a_clone_and_a_deletion(master, client, operations, table):
+    name, clone = snapshot_name(), unique_name()
+    methods = ("Snapshot", "RestoreSnapshot", "getProcedureResult", "DeleteSnapshot")
+    losses = [lose_reply(master, method) for method in methods]
+    client.put(table, make_put(b"row"))
+
+    operations.createSnapshot(name, table, False)
+    assert snapshots_of(operations, table) == [name]
+    operations.cloneSnapshot(name, clone, False)
+    assert scanned_rows(client, clone) == [b"row"]
+    operations.deleteSnapshot(name)
+    assert snapshots_of(operations, table) == []
+    assert [loss.hits for loss in losses] == [1] * len(losses)
+
+
+def test_a_snapshot_that_is_complete_before_it_is_asked_for_again(
+    master, pool, connect, operations, table
+):
+    name = snapshot_name()
+    master.add(Swallow(method="Snapshot", times=1))
+    taking = pool.submit(connect("operations").createSnapshot, name, table, False)
+    wait_until(lambda: snapshots_of(operations, table), "the snapshot")
+    master.cut()
+    taking.result()
+
+
+def test_an_older_snapshot_is_not_taken_for_the_new_one(master, operations, table):
+    name = snapshot_name()
+    operations.createSnapshot(name, table, False)
+    lose_reply(master, "Snapshot")
+    assert "SnapshotExistsException" in refused(operations.createSnapshot, name, table, False)
+
+
+def test_a_snapshot_that_may_be_running_has_an_unknown_outcome(
+    master, start_hbridge, connect, table
+):
+    hurried = connect("operations", port=start_hbridge("--call-timeout-ms", "3000").port)
+    master.add(Refuse(LOST, method="Snapshot"))
+    assert "outcome unknown" in refused(hurried.createSnapshot, snapshot_name(), table, False)
+
+
+def test_a_split(master, client, operations, table):
+    client.putMultiple(table, [make_put(b"%03d" % n, bytes(5_000)) for n in range(100)])
+    loss = lose_reply(master, "SplitRegion")
+    assert operations.splitRegions(table, None) == 1
+    assert (loss.hits, len(start_keys(operations, table))) == (1, 2)
+
+
+def test_a_split_that_stops_halfway_is_not_to_be_repeated(master, client, operations, new_table):
+    table = new_table(splits=[b"second"])
+    client.putMultiple(table, [make_put(b"%03d" % n, bytes(5_000)) for n in range(100)])
+    master.add(Refuse(ACCESS_DENIED, method="SplitRegion", marker=b"\x1a\x06second"))  # start key
+    assert refused(operations.splitRegions, table, None).endswith("other regions were split: 1")
+
+
+def test_a_flush_waits_for_one_that_is_running(client, connect, operations, pool, table):
+    """While it flushes a region, a server answers other requests to do so at once."""
+    client.putMultiple(table, [make_put(b"%d" % n, bytes(2**20)) for n in range(20)])
+
+    def flush_and_count(own):
+        own.flushRegions(table, None)
+        return store_files(own, table)
+
+    assert list(pool.map(flush_and_count, [connect("operations") for _ in range(4)])) == [[1]] * 4
+
+
+def test_a_server_gets_a_few_regions_at_a_time(proxy, pool, connect, operations, new_table):
+    table = new_table(splits=[b"%d" % n for n in range(9)])
+    hold = proxy.add(Hold(method="FlushRegion"))
+    flush = pool.submit(connect("operations").flushRegions, table, None)
+    hold.wait(4)
+    operations.listRegions(table)
+    assert hold.hits == 4
+    hold.release()
+    flush.result()
+    assert sum(rpc.method == "FlushRegion" for rpc in proxy.rpcs) == 10
+
+
+def test_a_region_that_has_closed_is_passed_over(proxy, operations, table):
+    closed = proxy.add(Refuse(NOT_SERVING, method="CompactRegion", marker=b".\x10\x00"))  # minor
+    operations.compactRegions(table, None, False)
+    assert closed.hits == 1
+
+
+def test_a_server_that_is_down(proxy, operations, table):
+    down = JavaException(f"{PACKAGE}.regionserver.RegionServerStoppedException", "stopping")
+    for method in ("GetRegionLoad", "FlushRegion"):
+        proxy.add(Refuse(down, method=method))
+    [region] = operations.listRegions(table)
+    assert region.server and not region.regionLoad
+    with pytest.raises(ops.OperationError, match="RegionServerStoppedException") as failure:
+        operations.flushRegions(table, None)
+    assert failure.value.canRetry
