@@ -20,8 +20,8 @@ typedef struct
   const char *name;
   const char *initial;
   const char *const *choices; /* NULL for a number */
-  gint32 min;
-  gint32 max;
+  gint64 min;
+  gint64 max;
   gboolean always_stored;
   gboolean exact_case; /* any other would be stored, and then keep the regions from opening */
 } Key;
@@ -57,6 +57,17 @@ static const Key keys[HBR_N_SCHEMA_KEYS] = {
   [HBR_SCHEMA_IS_META] = { "IS_META", "false", booleans, .always_stored = TRUE },
 };
 
+/* Attributes that are passed on as text. The master stores a value of these that it cannot read,
+ * and the table's regions then never open. */
+static const struct
+{
+  HbrSchemaScope scope;
+  Key key;
+} checked_attributes[] = {
+  { HBR_SCHEMA_OF_FAMILY, { "MOB_THRESHOLD", NUMBER (G_MININT64, G_MAXINT64) } },
+  { HBR_SCHEMA_OF_TABLE, { "PRIORITY", NUMBER (G_MININT32, G_MAXINT32) } },
+};
+
 static gboolean
 is_in_scope (HbrSchemaKey key, HbrSchemaScope scope)
 {
@@ -82,7 +93,8 @@ static char *
 describe_allowed (const Key *key)
 {
   if (key->choices == NULL)
-    return g_strdup_printf ("a number from %d to %d", key->min, key->max);
+    return g_strdup_printf ("a number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, key->min,
+                            key->max);
 
   GString *text = g_string_new ("one of");
   for (const char *const *choice = key->choices; *choice != NULL; choice++)
@@ -91,19 +103,25 @@ describe_allowed (const Key *key)
   return g_string_free (text, FALSE);
 }
 
+static gboolean
+read_value (const Key *key, HbrSlice text, gint64 *value, GError **error)
+{
+  g_autofree char *shown = hbr_slice_describe (text);
+
+  if (parse (key, shown, value))
+    return TRUE;
+
+  g_autofree char *allowed = describe_allowed (key);
+  return hbr_error_set_invalid (error, "%s is '%s', but must be %s", key->name, shown, allowed);
+}
+
 gboolean
 hbr_schema_set_text (HbrSchemaValues *values, HbrSchemaKey key, HbrSlice text, GError **error)
 {
-  g_autofree char *shown = hbr_slice_describe (text);
   gint64 value;
 
-  if (!parse (&keys[key], shown, &value))
-    {
-      g_autofree char *allowed = describe_allowed (&keys[key]);
-
-      return hbr_error_set_invalid (error, "%s is '%s', but must be %s", keys[key].name, shown,
-                                    allowed);
-    }
+  if (!read_value (&keys[key], text, &value, error))
+    return FALSE;
   hbr_schema_set (values, key, (gint32)value);
   return TRUE;
 }
@@ -196,6 +214,16 @@ hbr_schema_values_flatten (HbrArena *arena, HbrSchemaScope scope, const HbrSchem
   for (HbrSchemaKey key = 0; key < HBR_N_SCHEMA_KEYS; key++)
     if (is_in_scope (key, scope) && !read_typed (&flat, key, error))
       return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS (checked_attributes); i++)
+    {
+      const Key *key = &checked_attributes[i].key;
+      HbrSlice text = find_attribute (flat.attributes, key->name);
+      gint64 value;
+
+      if (checked_attributes[i].scope == scope && text.length > 0
+          && !read_value (key, text, &value, error))
+        return FALSE;
+    }
   *attributes = flat.attributes;
   return TRUE;
 }

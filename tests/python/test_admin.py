@@ -55,6 +55,8 @@ def test_a_change_of_family_applies_to_the_next_write(client, new_table):
         ({b"DURABILITY": b"sync_wal"}, {}, "one of USE_DEFAULT, SKIP_WAL,"),
         ({}, {b"VERSIONS": b"many"}, "VERSIONS is 'many', but must be a number from 1"),
         ({}, {b"DATA_BLOCK_ENCODING": b"x"}, "FAST_DIFF, ROW_INDEX_V1 (family 'cf')"),
+        ({}, {b"IS_MOB": b"true", b"MOB_THRESHOLD": b"1k"}, "MOB_THRESHOLD is '1k', but must be"),
+        ({b"PRIORITY": b"high"}, {}, "PRIORITY is 'high', but must be a number"),
     ],
 )
 def test_an_attribute_that_hbase_could_not_read_is_refused(client, of_table, of_family, cause):
@@ -62,6 +64,44 @@ def test_an_attribute_that_hbase_could_not_read_is_refused(client, of_table, of_
     schema = t2.TTableDescriptor(name, [t2.TColumnFamilyDescriptor(b"cf", of_family)], of_table)
     assert cause in refusal(t2.TIOError, client.createTable, schema, None)
     assert not client.tableExists(name)
+
+
+def test_any_setting_is_stored_and_can_be_removed(client, operations):
+    name, package = table_name(unique_name()), b"org.apache.hadoop.hbase."
+    of_table = {
+        b"REGION_REPLICATION": b"2",
+        b"PRIORITY": b"5",
+        b"SPLIT_POLICY": package + b"regionserver.DisabledRegionSplitPolicy",
+        b"hbase.hstore.blockingStoreFiles": b"30",
+        b"coprocessor$1": b"|" + package + b"coprocessor.MultiRowMutationEndpoint|1001|",
+        b"owner \xff": b"\x00\xff",
+    }
+    of_family = {
+        b"IS_MOB": b"true",
+        b"MOB_THRESHOLD": b"10",
+        b"IN_MEMORY_COMPACTION": b"NONE",
+        b"COMPRESSION_COMPACT": b"GZ",
+        b"ENCRYPTION_KEY": bytes(range(256)),
+    }
+    policy = package.decode() + "regionserver.compactions.RatioBasedCompactionPolicy"
+    configuration = {"hbase.hstore.defaultengine.compactionpolicy.class": policy}
+    family = t2.TColumnFamilyDescriptor(b"cf", of_family, configuration)
+    client.createTable(t2.TTableDescriptor(name, [family], of_table), None)
+
+    stored = client.getTableDescriptor(name)
+    assert stored.attributes.items() >= of_table.items()
+    assert stored.columns[0].attributes.items() >= of_family.items()
+    assert stored.columns[0].configuration == configuration
+    assert len(operations.listRegions(name.qualifier)) == 2
+
+    for key in of_table:
+        del stored.attributes[key]
+    client.modifyTable(stored)
+    client.modifyColumnFamily(name, t2.TColumnFamilyDescriptor(b"cf", {b"MOB_THRESHOLD": b""}))
+    stored = client.getTableDescriptor(name)
+    assert stored.attributes.keys().isdisjoint(of_table)
+    assert stored.columns[0].attributes.keys().isdisjoint(of_family)
+    assert not stored.columns[0].configuration
 
 
 def test_an_empty_value_is_left_out_of_a_familys_configuration(client, table):
