@@ -20,7 +20,7 @@ from localhbase.proxy import PROXY_HOST
 from localhbase.rules import Swallow
 from support.counters import resets_lost_during
 from support.stubs import t1, t2
-from support.tables import create_table, table_name, unique_name
+from support.tables import create_table, drop_table, table_name, unique_name
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -207,6 +207,29 @@ def test_a_lost_reply_from_the_master_goes_unnoticed(cluster, start_gateway, los
     change(client.disableTable, table)
     change(client.deleteTable, table)
     assert not client.tableExists(table)
+
+
+def test_operations_on_a_distributed_cluster(cluster, start_gateway, connect, pool):
+    port = start_gateway().port
+    operations, master = connect("operations", port=port), cluster.active_master()
+    table = create_table(connect(port=port), splits=[b"b", b"c", b"d"])
+    name = table.decode()
+
+    assert operations.getClusterStatus(False).master.port == master.port
+    [backup] = wait_until(lambda: operations.getClusterStatus(False).backupMasters, "a backup")
+    assert {backup.port, master.port} == {each.port for each in cluster.masters}
+    for region in operations.listRegions(table):
+        assert region.server.port == cluster.holder(name, region.startKey.decode()).port
+        assert region.regionLoad.name == region.name
+
+    swallow = master.proxy.add(Swallow(method="Snapshot", times=1))
+    taking = pool.submit(operations.createSnapshot, name, table, False)
+    swallow.wait()
+    master.proxy.cut()
+    taking.result()
+    assert [each.table for each in operations.listSnapshots(name, None)] == [table]
+    operations.deleteSnapshot(name)
+    drop_table(connect(port=port), table)
 
 
 def test_a_region_is_found_after_moving_there_and_back_and_splitting(
