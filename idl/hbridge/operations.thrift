@@ -22,7 +22,7 @@ exception OperationError {
   2: optional bool canRetry
   /** HBase's exception without its package, such as "SnapshotExistsException". */
   100: optional string exceptionClass
-}
+} (python.immutable = "false")
 
 // Regions and servers
 
