@@ -40,6 +40,7 @@ start_visit (HbrTour *tour, const HbrCaller *caller, GQueue *queue)
   *visit
       = (HbrVisit){ *caller, g_queue_pop_head (queue), hbr_poll_start (), tour->data, tour, queue };
   visit->caller.deadline_us = 0;
+  visit->caller.client = NULL;
   tour->n_visits++;
   tour->visit (visit);
 }

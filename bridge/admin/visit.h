@@ -9,7 +9,7 @@
 /* The work on one region. */
 typedef struct
 {
-  HbrCaller caller; /* has no deadline, since a large table may outlast the call's time */
+  HbrCaller caller; /* with no deadline and no client: a large table may outlast both */
   HbrRegion *region;
   HbrPoll poll; /* started with the visit */
   gpointer data;

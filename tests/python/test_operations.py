@@ -4,6 +4,7 @@ import getpass
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import pytest
@@ -274,6 +275,28 @@ def test_the_clusters_status(hbase, operations, table):
     assert (status.backupMasters, status.deadServers) == ([], [])
     assert status.hbaseVersion == selected_version()
     assert status.liveServers[0].regionCount > 0 and status.liveServers[0].regions == []
+
+
+def test_regions_in_transition_are_reported(client, operations, new_table):
+    table = new_table(splits=[b"m"])
+    names = {region.name for region in operations.listRegions(table)}
+
+    def reopen():
+        client.disableTable(table_name(table))
+        client.enableTable(table_name(table))
+
+    def seen_while_reopening():
+        reopening, seen = pool.submit(reopen), []
+        while not reopening.done():
+            transitions = operations.getClusterStatus(False).regionsInTransition
+            seen += [each for each in transitions if each.name in names]
+        reopening.result()
+        return seen
+
+    with ThreadPoolExecutor(1) as pool:
+        seen = wait_until(seen_while_reopening, "a transition")
+    assert {each.state for each in seen} <= {"OPEN", "CLOSING", "CLOSED", "OFFLINE", "OPENING"}
+    assert all(0 < each.since <= time.time() * 1000 for each in seen)
 
 
 def test_versions_and_identity(operations):

@@ -28,12 +28,22 @@ list_regions (HbrCall *call)
     hbr_admin_report_regions (&call->caller, call->table, on_regions, call);
 }
 
+/* If the target can be a table, it is also the call's. */
+static HbrSlice
+read_target (HbrCall *call, const GByteArray *argument)
+{
+  HbrSlice target = hbr_slice_from_array (argument);
+
+  hbr_table_name_parse (target, &call->table, NULL);
+  return target;
+}
+
 static void
 flush_regions (HbrCall *call)
 {
   const OpsOperationsFlushRegionsArgs *args = hbr_thrift_get_args (call);
 
-  hbr_admin_flush (&call->caller, hbr_slice_from_array (args->target),
+  hbr_admin_flush (&call->caller, read_target (call, args->target),
                    hbr_slice_from_array (args->family), hbr_admin_call_on_done, call);
 }
 
@@ -41,7 +51,7 @@ static void
 compact_regions (HbrCall *call)
 {
   const OpsOperationsCompactRegionsArgs *args = hbr_thrift_get_args (call);
-  HbrCompaction compaction = { .target = hbr_slice_from_array (args->target),
+  HbrCompaction compaction = { .target = read_target (call, args->target),
                                .family = hbr_slice_from_array (args->family),
                                .major = args->major };
 
@@ -60,7 +70,7 @@ split_regions (HbrCall *call)
 {
   const OpsOperationsSplitRegionsArgs *args = hbr_thrift_get_args (call);
 
-  hbr_admin_split (&call->caller, hbr_slice_from_array (args->target),
+  hbr_admin_split (&call->caller, read_target (call, args->target),
                    hbr_slice_from_array (args->splitPoint), on_split, call);
 }
 
