@@ -15,7 +15,10 @@ from support.stubs import ops
 from support.tables import make_put, unique_name
 
 # Without its procedure HBase 2.6 takes snapshots as earlier releases do, with no nonce.
-SITE = PROXIED_MASTER | {"hbase.snapshot.procedure.enabled": False}
+SITE = PROXIED_MASTER | {
+    "hbase.snapshot.procedure.enabled": False,
+    "hbase.master.snapshot.ttl": 999,
+}
 LOST = JavaException(f"{PACKAGE}.ipc.CallTimeoutException", "no reply came")
 
 
@@ -60,6 +63,12 @@ def test_an_older_snapshot_is_not_taken_for_the_new_one(master, operations, tabl
     operations.createSnapshot(name, table, False)
     lose_reply(master, "Snapshot")
     assert "SnapshotExistsException" in refused(operations.createSnapshot, name, table, False)
+
+
+@pytest.mark.since_hbase(2, 4)
+def test_a_snapshot_has_the_clusters_ttl(operations, table):
+    operations.createSnapshot(snapshot_name(), table, False)
+    assert [each.ttlSeconds for each in operations.listSnapshots(None, table.decode())] == [999]
 
 
 def test_a_snapshot_that_may_be_running_has_an_unknown_outcome(
