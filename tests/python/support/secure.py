@@ -52,6 +52,7 @@ class Identity:
         openssl(
             *("req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),
             *("-subj", subject or f"/CN={name}", "-addext", f"subjectAltName={hosts}"),
+            *("-addext", "keyUsage=digitalSignature,keyCertSign"),  # Python 3.13 demands one
             *(("-CA", issuer.cert, "-CAkey", issuer.key) if issuer else ()),
             *("-keyout", self.key, "-out", self.cert),
         )
