@@ -40,12 +40,11 @@ def clone(repository, tmp_path):
 
 @pytest.fixture
 def check_installation(start_hbridge, tmp_path):
-    """Removes the sources, then runs their tour and the shell on what is under the prefix."""
+    """Removes the sources, then runs a generated client and the shell on what is under the prefix."""
 
     def check(sources, prefix):
         elsewhere = tmp_path / "elsewhere"
         elsewhere.mkdir()
-        shutil.copy(sources / "examples/python/tour.py", elsewhere)
         shutil.rmtree(sources)
 
         daemon, shell, *idls = (prefix / name for name in INSTALLED)
@@ -56,10 +55,9 @@ def check_installation(start_hbridge, tmp_path):
 
         port = str(start_hbridge(binary=daemon).port)
         run("thrift", "--gen", "py", idls[1], cwd=elsewhere)
-        tour = run(
-            sys.executable, "tour.py", HOST, port, cwd=elsewhere, env={"PYTHONPATH": "gen-py"}
-        )
-        assert "row1 cf:greeting = hello again" in tour.stdout
+        remote = [sys.executable, "gen-py/hbase/THBaseService-remote", "-h", f"{HOST}:{port}"]
+        namespaces = run(*remote, "listNamespaces", cwd=elsewhere, env={"PYTHONPATH": "gen-py"})
+        assert "'hbase'" in namespaces.stdout
         assert (
             "\nhbase\n" in run(shell, "--port", port, "-c", "list_namespace", cwd=elsewhere).stdout
         )
