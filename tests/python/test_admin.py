@@ -96,6 +96,7 @@ def test_any_setting_is_stored_and_can_be_removed(client, operations):
 
     for key in of_table:
         del stored.attributes[key]
+    client.disableTable(name)  # for HBase 2.2 to change the number of replicas
     client.modifyTable(stored)
     client.modifyColumnFamily(name, t2.TColumnFamilyDescriptor(b"cf", {b"MOB_THRESHOLD": b""}))
     stored = client.getTableDescriptor(name)
