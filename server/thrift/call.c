@@ -162,7 +162,7 @@ static GArray *
 list_failures (const ThriftCall *self, const GError *error)
 {
   const HbrMessage *message = &self->exchange->message;
-  gboolean has_one_table = message->arguments[1].type == T_STRING;
+  gboolean has_one_table = message->arguments[1].type != T_LIST;
   guint argument = has_one_table ? 2 : 1;
   HbrContainerHeader items = { .count = 1 };
   HbrSlice table;

@@ -146,6 +146,12 @@ def test_each_increment_answers_for_its_own_table(connect, table, name, expected
     assert failures_of(connect(1).incrementRows, increments) == expected
 
 
+def test_a_thrift1_batch_without_a_table_lists_every_item(connect):
+    assert failures_of(connect(1).getRows, None, [b"a", b"b"], {}) == {
+        ("REJECTED", BAD_INPUT): [(0, 2)]
+    }
+
+
 def test_a_single_write_is_one_item_and_a_scan_has_none(client, table):
     put = make_put(b"a", family=b"typo")
     assert failures_of(client.put, table, put) == {("REJECTED", NO_FAMILY): [(0, 1)]}
