@@ -2,7 +2,7 @@ AllCops:
   NewCops: enable
   SuggestExtensions: false
   TargetRubyVersion: 3.1
-  Exclude: ['build/**/*', '**/gen-rb/**/*']
+  Exclude: ['build/**/*', 'clients/dist/**/*', '**/gen-rb/**/*']
 
 Layout/LineLength:
   Max: 100

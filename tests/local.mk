@@ -1,4 +1,4 @@
-EXTRA_DIST += docs examples tools tests/python tests/go tests/ruby tests/bench/clients \
+EXTRA_DIST += docs examples tools tests/python tests/connect tests/go tests/ruby tests/bench/clients \
 	tests/byte-samples.txt .ci .clang-format .clang-tidy .rubocop.yml pyproject.toml
 
 # Whole folders are distributed, so take out what running their contents leaves behind.

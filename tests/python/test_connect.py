@@ -1,0 +1,20 @@
+"""Each package's `connect`: its three clients, its time-outs, and calls that are cut short."""
+
+import pytest
+
+from localhbase.cache import SOURCE
+from localhbase.hbridge import build_directory
+from localhbase.rules import Hold
+from support.commands import run
+from support.installed import *  # noqa: F403
+from support.installed import SUFFIXES
+from support.proxied import *  # noqa: F403
+
+
+@pytest.mark.parametrize("language", SUFFIXES)
+def test_connect(installed, start_hbridge, table, proxy, language):
+    port = start_hbridge("--max-message-bytes=1000000").port
+    proxy.add(Hold(marker=b"held"))
+    check = SOURCE / f"tests/connect/check.{SUFFIXES[language]}"
+    version = installed.run(check, port, table.decode()).stdout
+    assert f"hbridge {version}" == run(build_directory() / "hbridge", "--version").stdout
