@@ -43,7 +43,7 @@ class Hbridge(Process):
         super().__init__(directory, [program, *ports, *shared, *flags], env)
 
     def wait_ready(self) -> None:
-        self.wait_for_port(self.rest_port or self.port)  # whichever opens last
+        self.wait_for_port(max(self.status_port, 0) or self.rest_port or self.port)  # opens last
 
 
 class CheckedHbridge(Hbridge):
