@@ -26,7 +26,8 @@ struct HbrRestCall
 
   const HbrMediaType *reply_type; /* (nullable) */
   HbrHttpStatus status;
-  HbrHttpStatus status_if_disabled; /* 0 for the usual one */
+  HbrHttpStatus status_if_disabled; /* 0 for the usual one, like the next */
+  HbrHttpStatus status_if_failed;
   HbrBuffer gunzipped;
   HbrGzip *gzip; /* (nullable): the reply's */
 

@@ -96,7 +96,7 @@ write_outcome (HbrCall *base, const GError *error)
   if (!is_streaming (call))
     {
       call->sequel = HBR_HTTP_END;
-      write_line (call, choose_status (call, error), line);
+      write_line (call, call->status_if_failed ?: choose_status (call, error), line);
       return;
     }
   /* The status has left, so only the log can tell why. */
@@ -108,10 +108,8 @@ write_outcome (HbrCall *base, const GError *error)
 void
 hbr_rest_fail_as (HbrRestCall *call, HbrHttpStatus status, const GError *error)
 {
-  g_autoptr (GError) with_status
-      = g_error_new_literal (HBR_HTTP_ERROR, (int)status, error->message);
-
-  hbr_call_finish (&call->base, with_status);
+  call->status_if_failed = status;
+  hbr_call_finish (&call->base, error);
 }
 
 gboolean
