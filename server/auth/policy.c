@@ -106,7 +106,7 @@ check_exposure (const HbrAuthPolicy *policy, GError **error)
 
   return !hbr_security_uses_kerberos (settings->cluster.security) || policy->needs_kerberos
          || settings->tls_client_ca != NULL || settings->allow_unauthenticated
-         || hbr_host_is_loopback (settings->bind)
+         || policy->loopback_host != NULL
          || hbr_refuse (error,
                         "anyone who can reach %s could use HBase with the gateway's Kerberos "
                         "login: authenticate clients (" QOP_KEY " or --tls-client-ca), bind to "
@@ -134,6 +134,7 @@ hbr_auth_policy_new (const HbrSettings *settings, GError **error)
   g_autoptr (HbrAuthPolicy) policy = g_new0 (HbrAuthPolicy, 1);
 
   policy->settings = settings;
+  policy->loopback_host = hbr_host_is_loopback (settings->bind) ? settings->bind : NULL;
   policy->thrift.do_as_key = "hbase.thrift.support.proxyuser";
   if ((settings->rest_port >= 0
        && !hbr_rest_policy_load (&policy->rest, settings->properties, error))

@@ -11,6 +11,7 @@
 typedef struct
 {
   const HbrSettings *settings;
+  const char *loopback_host; /* --bind, or NULL if that is not loopback */
 
   HbrTls *tls; /* (nullable) */
   HbrTlsOptions tls_options;

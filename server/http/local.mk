@@ -1,5 +1,6 @@
 libserver_a_SOURCES += \
 	server/http/request.c server/http/request.h \
+	server/http/rebinding.c server/http/rebinding.h \
 	server/http/response.c server/http/response.h \
 	server/http/exchange.c server/http/exchange.h
 

@@ -1,4 +1,5 @@
 /* What every REST request passes before it is routed. */
+#include "server/http/rebinding.h"
 #include "server/rest/rest.h"
 #include "server/rest/routes.h"
 
@@ -43,6 +44,17 @@ lacks_csrf_header (const HbrHttpRequest *request, const HbrRestPolicy *policy)
          && hbr_http_request_get_header (request, policy->csrf_header) == NULL;
 }
 
+/* With TLS the browser has checked the host name itself. */
+static gboolean
+may_be_rebound (const HbrHttpExchange *exchange)
+{
+  const HbrConnection *connection = exchange->connection;
+
+  return connection->tls == NULL
+         && hbr_http_request_may_be_rebound (exchange->request,
+                                             connection->set->policy->loopback_host);
+}
+
 static void
 check_head (HbrHttpExchange *exchange)
 {
@@ -60,6 +72,8 @@ check_head (HbrHttpExchange *exchange)
   if (!only_reads && hbr_http_request_get_header (request, "Origin") != NULL)
     hbr_http_exchange_reject (exchange, HBR_HTTP_FORBIDDEN,
                               "web pages may not change HBase: drop the Origin header");
+  else if (may_be_rebound (exchange))
+    hbr_http_exchange_reject (exchange, HBR_HTTP_FORBIDDEN, HBR_REBINDING_REFUSAL);
   else if (g_str_equal (request->method, "TRACE")
            || (!policy->allows_options && g_str_equal (request->method, "OPTIONS")))
     hbr_http_exchange_reject (exchange, HBR_HTTP_FORBIDDEN, "this method is turned off");

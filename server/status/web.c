@@ -2,6 +2,7 @@
 
 #include "common/stream/acceptor.h"
 #include "common/stream/stream.h"
+#include "server/http/rebinding.h"
 
 #define MAX_PEERS 256
 #define PEER_TIMEOUT_US (10 * HBR_SECONDS)
@@ -18,6 +19,7 @@ struct HbrWeb
 {
   HbrLoop *loop;
   HbrAcceptor *acceptor;
+  const char *loopback_host; /* NULL unless it is bound to loopback */
   HbrWebFunc callback;
   gpointer data;
   GQueue peers; /* oldest first */
@@ -71,6 +73,12 @@ make_page (const Peer *peer, const GError *problem, HbrWebPage *page)
     {
       page->status = (HbrHttpStatus)problem->code;
       g_string_printf (page->body, "%s\n", problem->message);
+      return TRUE;
+    }
+  if (hbr_http_request_may_be_rebound (request, peer->web->loopback_host))
+    {
+      page->status = HBR_HTTP_FORBIDDEN;
+      g_string_assign (page->body, HBR_REBINDING_REFUSAL "\n");
       return TRUE;
     }
   if (!g_str_equal (request->method, "GET") && !g_str_equal (request->method, "HEAD"))
@@ -163,7 +171,10 @@ hbr_web_new (HbrLoop *loop, const char *host, guint port, HbrWebFunc callback, g
 {
   g_autofree HbrWeb *web = g_new (HbrWeb, 1);
 
-  *web = (HbrWeb){ .loop = loop, .callback = callback, .data = data };
+  *web = (HbrWeb){ .loop = loop,
+                   .loopback_host = hbr_host_is_loopback (host) ? host : NULL,
+                   .callback = callback,
+                   .data = data };
   web->acceptor = hbr_acceptor_new (loop, host, port, on_accept, web, error);
   return web->acceptor != NULL ? g_steal_pointer (&web) : NULL;
 }

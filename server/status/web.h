@@ -17,7 +17,7 @@ typedef struct
  * waiting until hbr_web_ask_again (). */
 typedef gboolean (*HbrWebFunc) (const char *path, HbrWebPage *page, gpointer data);
 
-/* Binds and listens. @callback makes every page. */
+/* Binds and listens. @host must outlive the server. @callback makes every page. */
 HbrWeb *hbr_web_new (HbrLoop *loop, const char *host, guint port, HbrWebFunc callback,
                      gpointer data, GError **error);
 

@@ -19,6 +19,7 @@ from localhbase.ports import HOST, free_port
 from localhbase.process import wait_until
 from support.clients import client_over
 from support.commands import run
+from support.rest import Rest
 from support.status import browse, fetch, metric, metric_families
 from support.stubs import t2
 from support.tables import make_put
@@ -170,6 +171,54 @@ def test_keys_are_hidden_when_clients_must_use_tls(start, table, tmp_path):
     (call,) = json.loads(fetch(gateway, "/status.json")[1])["slowCalls"]
     assert call.keys() == {"time", "method", "ms", "failed"}
     assert "private-row" in gateway.log()
+
+
+def test_a_browser_is_refused_under_a_name_that_a_web_page_could_own(
+    start_hbridge, without_hbase, tmp_path
+):
+    gateway = start_hbridge(without_hbase, status_port=free_port(), rest_port=free_port())
+    rule = f"--host-resolver-rules=MAP gateway.test {HOST}"
+    for port, path in (gateway.status_port, "status.json"), (gateway.rest_port, "version/rest"):
+        for host in "gateway.test", "localhost":
+            url = f"http://{host}:{port}/{path}"
+            page = browse(gateway, tmp_path, rule, "--no-proxy-server", url=url)
+            assert ("DNS rebinding" in page) == (host == "gateway.test"), page
+
+
+BROWSER = {"Connection": "keep-alive", "User-Agent": "Mozilla/5.0", "Accept-Language": "en"}
+
+
+def test_only_a_browser_on_its_own_must_name_loopback(start_hbridge, without_hbase):
+    def statuses(host, headers):
+        given = {name: value for name, value in headers.items() if value is not None}
+        given["Host"] = host
+        return {
+            fetch(gateway, "/healthz", headers=given)[0],
+            rest.get("/version/rest", **given).status,
+        }
+
+    gateway = start_hbridge(without_hbase, status_port=free_port(), rest_port=free_port())
+    with Rest(gateway.rest_port) as rest:
+        for host in "LocalHost:1", "app.localhost", "127.0.0.1:1", "[::1]:1", "10.1.2.3":
+            assert statuses(host, BROWSER) == {200}, host
+        for host in "gateway.test:1", "localhost.test", "127.0.0.1.test", "notlocalhost":
+            assert statuses(host, BROWSER) == {403}, host
+        for changed_by_a_script in (
+            {"User-Agent": "curl/8"},
+            {"User-Agent": "", "Accept-Language": ""},
+            {"X-Forwarded-For": "10.1.2.3", "Forwarded": "for=10.1.2.3"},
+        ):
+            assert statuses("gateway.test", BROWSER | changed_by_a_script) == {403}
+        for other in (
+            {"User-Agent": "curl/8"},
+            {"User-Agent": "python-requests/2", "Connection": "keep-alive"},
+            BROWSER | {"User-Agent": "node", "Sec-Fetch-Mode": "cors"},
+            BROWSER | {"Connection": None},  # most proxies
+            BROWSER | {"Connection": "close"},  # nginx
+            BROWSER | {"Connection": "Keep-Alive"},  # Apache
+            BROWSER | {"Via": "1.1 proxy"},
+        ):
+            assert statuses("gateway.test", other) == {200}, other
 
 
 def table_cells(page, name):

@@ -20,11 +20,11 @@ BROWSER_FLAGS = [
 ]
 
 
-def fetch(gateway, path, method="GET"):
+def fetch(gateway, path, method="GET", headers=None):
     """The reply's status and text."""
     connection = HTTPConnection(HOST, gateway.status_port, timeout=60)
     try:
-        connection.request(method, path)
+        connection.request(method, path, headers=headers or {})
         reply = connection.getresponse()
         return reply.status, reply.read().decode()
     finally:
@@ -43,7 +43,7 @@ def metric(gateway, name, **labels):
     return sum(values)
 
 
-def browse(gateway, profile, *flags):
+def browse(gateway, profile, *flags, url=None):
     """The status page's HTML, after its script has run through a few refreshes."""
     return run(
         os.environ.get("CHROMIUM") or shutil.which("chromium") or "chromium",
@@ -53,5 +53,5 @@ def browse(gateway, profile, *flags):
         "--virtual-time-budget=5500",
         "--dump-dom",
         *flags,
-        f"http://{HOST}:{gateway.status_port}/",
+        url or f"http://{HOST}:{gateway.status_port}/",
     ).stdout
