@@ -239,22 +239,30 @@ measure_next_frame (const HbrSasl *sasl, HbrSlice plain)
   return CLAMP (sasl->peer_frame_bytes, MIN_FRAME_BYTES, MAX_FRAME_BYTES) - WRAP_OVERHEAD;
 }
 
+gboolean
+hbr_sasl_layer_write_frame (HbrLayer *layer, HbrSlice plain, HbrBuffer *wire, GError **error)
+{
+  HbrSasl *sasl = (HbrSasl *)layer;
+  gsize start = wire->length;
+
+  hbr_buffer_append_u32 (wire, 0);
+  if (sasl->level == HBR_PROTECTION_AUTHENTICATION)
+    hbr_buffer_append (wire, plain);
+  else if (!hbr_gss_wrap (sasl->gss, sasl->level == HBR_PROTECTION_PRIVACY, plain, wire, error))
+    return FALSE;
+  hbr_store_u32 (wire->data + start, (guint32)(wire->length - start - 4));
+  return TRUE;
+}
+
 static gboolean
 encode (HbrLayer *layer, HbrSlice plain, HbrBuffer *wire, GError **error)
 {
-  HbrSasl *sasl = (HbrSasl *)layer;
-
   while (plain.length > 0)
     {
-      HbrSlice piece = take_front (&plain, measure_next_frame (sasl, plain));
-      gsize start = wire->length;
+      HbrSlice piece = take_front (&plain, measure_next_frame ((HbrSasl *)layer, plain));
 
-      hbr_buffer_append_u32 (wire, 0);
-      if (sasl->level == HBR_PROTECTION_AUTHENTICATION)
-        hbr_buffer_append (wire, piece);
-      else if (!hbr_gss_wrap (sasl->gss, sasl->level == HBR_PROTECTION_PRIVACY, piece, wire, error))
+      if (!hbr_sasl_layer_write_frame (layer, piece, wire, error))
         return FALSE;
-      hbr_store_u32 (wire->data + start, (guint32)(wire->length - start - 4));
     }
   return TRUE;
 }

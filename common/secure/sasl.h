@@ -40,3 +40,8 @@ const char *hbr_sasl_get_requested_user (const HbrSasl *sasl);
 /* Consumes @sasl. Returns: the layer that carries bytes in length-prefixed frames, protected at
  * the agreed level. A protected frame may hold about @max_bytes, which came from @setting. */
 HbrLayer *hbr_sasl_into_layer (HbrSasl *sasl, gsize max_bytes, const char *setting);
+
+/* Appends all of @plain as one frame of such a @layer, for a client whose messages do not start
+ * with their length. */
+gboolean hbr_sasl_layer_write_frame (HbrLayer *layer, HbrSlice plain, HbrBuffer *wire,
+                                     GError **error);
