@@ -21,3 +21,6 @@ GPtrArray *hbr_command_names (void);
 
 /* Returns: as in "get TABLE, ROW [, COLUMNS...] [, {OPTIONS}]". */
 char *hbr_command_usage (const HbrCommand *command);
+
+/* Whether @command asks for a confirmation. */
+gboolean hbr_command_asks (const HbrCommand *command);

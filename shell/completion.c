@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "shell/binding.h"
 #include "shell/commands.h"
-#include "shell/parameters.h"
 
 /* The names that may stand at the cursor, and what goes around the one chosen. */
 typedef struct
@@ -13,17 +13,25 @@ typedef struct
   const char *after;
 } Choices;
 
+/* The values of @parameter, which may be NULL, after @quote or none. */
 static Choices
-first_argument_choices (HbrGateway *gateway, const HbrCommand *command, char quote)
+value_choices (HbrGateway *gateway, const HbrParameter *parameter, char quote)
 {
   Choices choices = { NULL, quote != '\0' ? "" : "'", quote == '"' ? "\"" : "'" };
 
-  if (g_str_has_prefix (command->signature, "TABLE"))
+  if (parameter == NULL)
+    return choices;
+  if (g_str_equal (parameter->name, "TABLE") || g_str_equal (parameter->name, "TARGET"))
     choices.names = hbr_list_tables (gateway, ".*", NULL);
-  else if (g_str_has_prefix (command->signature, "NAMESPACE"))
+  else if (g_str_equal (parameter->name, "NAMESPACE"))
     choices.names = hbr_list_namespaces (gateway, "", NULL);
-  else if (g_str_has_prefix (command->signature, "[COMMAND"))
+  else if (g_str_equal (parameter->name, "SNAPSHOT"))
+    choices.names = hbr_list_snapshots (gateway, NULL);
+  else if (g_str_equal (parameter->name, "COMMAND"))
     choices.names = hbr_command_names ();
+  else if (parameter->type.check == hbr_is_choice
+           || parameter->type.check == hbr_is_split_algorithm)
+    choices.names = hbr_split_choices (parameter->type.expects);
   return choices;
 }
 
@@ -36,13 +44,17 @@ find_choices (HbrGateway *gateway, const char *context)
   const HbrCommand *command = hbr_command_find (name, NULL);
   const char *arguments = context + name_length + strspn (context + name_length, " (");
   g_autofree char *trimmed = g_strchomp (g_strdup (arguments));
+  g_auto (GStrv) option = g_regex_split_simple ("(\\w+) *=> *(['\"]?)$", trimmed, G_REGEX_RAW, 0);
 
   if (*context == '\0')
     return (Choices){ hbr_command_names (), "", " " };
-  if (command != NULL
-      && (*arguments == '\0' || g_str_equal (arguments, "'") || g_str_equal (arguments, "\"")))
-    return first_argument_choices (gateway, command, *arguments);
-  if (command != NULL && (g_str_has_suffix (trimmed, ",") || g_str_has_suffix (trimmed, "{")))
+  if (command == NULL)
+    return (Choices){ NULL, "", "" };
+  if (*arguments == '\0' || g_str_equal (arguments, "'") || g_str_equal (arguments, "\""))
+    return value_choices (gateway, hbr_signature_parameter (command->signature), *arguments);
+  if (g_strv_length (option) > 2)
+    return value_choices (gateway, hbr_parameter_find (option[1], command->options), *option[2]);
+  if (g_str_has_suffix (trimmed, ",") || g_str_has_suffix (trimmed, "{"))
     return (Choices){ hbr_parameter_names (command->options), "", " => " };
   return (Choices){ NULL, "", "" };
 }

@@ -3,6 +3,7 @@
 #include <thrift/c_glib/protocol/thrift_binary_protocol.h>
 #include <thrift/c_glib/thrift_application_exception.h>
 
+#include "shell/sasl.h"
 #include "shell/value.h"
 
 HbrGateway *
@@ -12,10 +13,15 @@ hbr_gateway_new (const HbrEndpoint *endpoint)
 
   gateway->endpoint = endpoint;
   gateway->transport = hbr_transport_new (endpoint);
+  if (endpoint->principal != NULL)
+    gateway->transport = hbr_sasl_transport_new (gateway->transport, endpoint);
   gateway->protocol
       = g_object_new (THRIFT_TYPE_BINARY_PROTOCOL, "transport", gateway->transport, NULL);
   gateway->client = g_object_new (THRIFT2_TYPE_T_H_BASE_SERVICE_CLIENT, "input_protocol",
                                   gateway->protocol, "output_protocol", gateway->protocol, NULL);
+  gateway->operations
+      = g_object_new (OPS_TYPE_OPERATIONS_CLIENT, "input_protocol", gateway->protocol,
+                      "output_protocol", gateway->protocol, NULL);
   return gateway;
 }
 
@@ -23,6 +29,7 @@ void
 hbr_gateway_free (HbrGateway *gateway)
 {
   g_object_unref (gateway->client);
+  g_object_unref (gateway->operations);
   g_object_unref (gateway->protocol);
   g_object_unref (gateway->transport);
   g_free (gateway);
@@ -31,14 +38,17 @@ hbr_gateway_free (HbrGateway *gateway)
 gboolean
 hbr_gateway_begin (HbrGateway *gateway, GError **error)
 {
+  g_autoptr (GError) cause = NULL;
+
   if (thrift_transport_is_open (gateway->transport))
     return TRUE;
 
   gateway->has_answered = FALSE;
-  if (thrift_transport_open (gateway->transport, error))
+  if (thrift_transport_open (gateway->transport, &cause))
     return TRUE;
-  g_prefix_error (error, "cannot connect to %s port %d: ", gateway->endpoint->host,
-                  gateway->endpoint->port);
+  g_set_error (error, HBR_SHELL_ERROR, HBR_SHELL_ERROR_DISCONNECTED,
+               "cannot connect to %s port %d: %s", gateway->endpoint->host, gateway->endpoint->port,
+               cause->message);
   return FALSE;
 }
 
@@ -47,16 +57,18 @@ report_lost_call (HbrGateway *gateway, GError **error)
 {
   const char *hint = gateway->endpoint->tls ? "a client certificate (--tls-cert)" : "--tls";
   g_autofree char *question
-      = g_strdup_printf (". Is it an unframed Thrift2 gateway? Does it need %s?", hint);
+      = g_strdup_printf (". Is it an unframed Thrift2 gateway? Does it need %s%s?", hint,
+                         gateway->endpoint->principal != NULL ? "" : " or --kerberos");
 
-  hbr_fail (error, "no reply from %s port %d, so the outcome is unknown: %s%s",
-            gateway->endpoint->host, gateway->endpoint->port,
-            gateway->error != NULL ? gateway->error->message : "not Thrift",
-            gateway->has_answered ? "" : question);
+  g_set_error (error, HBR_SHELL_ERROR, HBR_SHELL_ERROR_DISCONNECTED,
+               "no reply from %s port %d, so the outcome is unknown: %s%s", gateway->endpoint->host,
+               gateway->endpoint->port,
+               gateway->error != NULL ? gateway->error->message : "not Thrift",
+               gateway->has_answered ? "" : question);
 }
 
 gboolean
-hbr_gateway_end (HbrGateway *gateway, gboolean succeeded, GError **error)
+hbr_gateway_end (HbrGateway *gateway, gconstpointer client, gboolean succeeded, GError **error)
 {
   const char *thrown = NULL;
 
@@ -65,6 +77,12 @@ hbr_gateway_end (HbrGateway *gateway, gboolean succeeded, GError **error)
   else if (gateway->illegal_argument != NULL)
     thrown = gateway->illegal_argument->message != NULL ? gateway->illegal_argument->message
                                                         : "TIllegalArgument";
+  else if (gateway->operation_error != NULL)
+    thrown = gateway->operation_error->message ?: "OperationError";
+  else if (client == gateway->operations
+           && g_error_matches (gateway->error, THRIFT_APPLICATION_EXCEPTION_ERROR,
+                               THRIFT_APPLICATION_EXCEPTION_ERROR_UNKNOWN_METHOD))
+    thrown = "this gateway has no call for that command, which needs hbridge 0.2.0 or later";
   else if (gateway->error != NULL && gateway->error->domain == THRIFT_APPLICATION_EXCEPTION_ERROR)
     thrown = gateway->error->message;
 
@@ -84,6 +102,7 @@ hbr_gateway_end (HbrGateway *gateway, gboolean succeeded, GError **error)
   gateway->has_answered = TRUE;
   g_clear_object (&gateway->io_error);
   g_clear_object (&gateway->illegal_argument);
+  g_clear_object (&gateway->operation_error);
   g_clear_error (&gateway->error);
   return succeeded;
 }

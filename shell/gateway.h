@@ -1,6 +1,8 @@
-/* The connection to a Thrift2 gateway: opened at the first call, and again if it was lost. */
+/* The connection to a gateway: opened at the first call, and again if it was lost. It carries calls
+ * of Thrift2, and of the service Operations, which only hbridge has. */
 #pragma once
 
+#include "ops_operations.h"
 #include "shell/transport.h"
 #include "thrift2_t_h_base_service.h"
 
@@ -11,11 +13,13 @@ typedef struct
   ThriftTransport *transport;
   ThriftProtocol *protocol;
   Thrift2THBaseServiceIf *client;
+  OpsOperationsIf *operations;
   gboolean has_answered;
 
   /* What the call in progress threw. */
   Thrift2TIOError *io_error;
   Thrift2TIllegalArgument *illegal_argument;
+  OpsOperationError *operation_error;
   GError *error;
 } HbrGateway;
 
@@ -24,29 +28,38 @@ HbrGateway *hbr_gateway_new (const HbrEndpoint *endpoint);
 void hbr_gateway_free (HbrGateway *gateway);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (HbrGateway, hbr_gateway_free)
 
-/* Calls a method of the generated client, and turns any failure into @out_error. */
+/* Calls a method of Thrift2, and turns any failure into @out_error. */
 #define HBR_CALL(gateway, out_error, method, ...)                                                  \
-  HBR_INVOKE (gateway, out_error, method, __VA_ARGS__, &(gateway)->io_error)
+  HBR_INVOKE (gateway, out_error, thrift2_t_h_base_service_client_##method, (gateway)->client,     \
+              __VA_ARGS__, &(gateway)->io_error)
 
 /* The same for the methods that take a scanner id, which declare a second exception. */
 #define HBR_SCANNER_CALL(gateway, out_error, method, ...)                                          \
-  HBR_INVOKE (gateway, out_error, method, __VA_ARGS__, &(gateway)->io_error,                       \
-              &(gateway)->illegal_argument)
+  HBR_INVOKE (gateway, out_error, thrift2_t_h_base_service_client_##method, (gateway)->client,     \
+              __VA_ARGS__, &(gateway)->io_error, &(gateway)->illegal_argument)
 
-#define HBR_INVOKE(gateway, out_error, method, ...)                                                \
+/* The same for a method of Operations. */
+#define HBR_OPERATION(gateway, out_error, method, ...)                                             \
+  HBR_INVOKE (gateway, out_error, ops_operations_client_##method, (gateway)->operations,           \
+              __VA_ARGS__, &(gateway)->operation_error)
+
+#define HBR_INVOKE(gateway, out_error, function, client, ...)                                      \
   (hbr_gateway_begin (gateway, out_error)                                                          \
-   && hbr_gateway_end (gateway,                                                                    \
-                       thrift2_t_h_base_service_client_##method ((gateway)->client, __VA_ARGS__,   \
-                                                                 &(gateway)->error),               \
+   && hbr_gateway_end (gateway, client, function (client, __VA_ARGS__, &(gateway)->error),         \
                        out_error))
 
 /* For HBR_INVOKE: connects if need be, and afterwards turns what the call threw into @error. */
 gboolean hbr_gateway_begin (HbrGateway *gateway, GError **error);
-gboolean hbr_gateway_end (HbrGateway *gateway, gboolean succeeded, GError **error);
+gboolean hbr_gateway_end (HbrGateway *gateway, gconstpointer client, gboolean succeeded,
+                          GError **error);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OpsClusterStatus, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OpsIdentity, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OpsVersions, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TAppend, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TDelete, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TGet, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2THRegionLocation, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TIncrement, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TNamespaceDescriptor, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Thrift2TPut, g_object_unref)

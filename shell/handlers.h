@@ -1,38 +1,21 @@
 /* The code behind each command. commands.c declares their names, arguments and help. */
 #pragma once
 
-#include <signal.h>
-
-#include "shell/gateway.h"
-#include "shell/value.h"
-
-/* A command's bound arguments, and where to send it. A handler borrows all of it. */
-typedef struct
-{
-  HbrGateway *gateway;
-  const HbrValue *arguments;
-
-  /* The TABLE argument, if there is one, in the three forms that it is needed in. */
-  const char *table_text;
-  GByteArray *table;
-  Thrift2TTableName *table_name;
-} HbrRequest;
+#include "shell/request.h"
 
 typedef gboolean HbrHandler (const HbrRequest *request, GError **error);
-
-/* Set by Ctrl-C. Long commands look at it between calls. */
-extern volatile sig_atomic_t hbr_interrupted;
 
 /* hbr_run_NAME runs the command NAME. These are in reads.c. */
 HbrHandler hbr_run_get, hbr_run_get_counter, hbr_run_scan, hbr_run_count;
 
-/* Returns: the column "family:qualifier", or the whole family "family". */
-Thrift2TColumn *hbr_column_new (const HbrValue *name);
+/* Prints how many @rows a read of @columns found, unless it was probably mistyped. */
+gboolean hbr_print_count (const HbrRequest *request, const GArray *columns, guint64 rows,
+                          GError **error);
 
 /* Prints the counter in the first cell of @result. */
 gboolean hbr_print_counter (const Thrift2TResult *result, GError **error);
 
-/* writes.c */
+/* writes.c and deletes.c */
 HbrHandler hbr_run_put, hbr_run_incr, hbr_run_append, hbr_run_delete, hbr_run_deleteall;
 
 /* tables.c */
@@ -43,6 +26,9 @@ HbrHandler hbr_run_list, hbr_run_list_namespace_tables, hbr_run_exists, hbr_run_
 /* Returns: the printable names of the tables that match @regex. */
 GPtrArray *hbr_list_tables (HbrGateway *gateway, const char *regex, GError **error);
 
+/* bulk.c */
+HbrHandler hbr_run_enable_all, hbr_run_disable_all, hbr_run_drop_all;
+
 /* schema.c and describe.c */
 HbrHandler hbr_run_create, hbr_run_alter, hbr_run_describe, hbr_run_describe_namespace;
 
@@ -52,3 +38,22 @@ HbrHandler hbr_run_list_namespace, hbr_run_create_namespace, hbr_run_alter_names
 
 /* Returns: likewise for namespaces. */
 GPtrArray *hbr_list_namespaces (HbrGateway *gateway, const char *regex, GError **error);
+
+/* regions.c and locations.c */
+HbrHandler hbr_run_list_regions, hbr_run_locate_region, hbr_run_get_splits;
+
+/* Returns: the printable "host,port,startCode" of @server. */
+char *hbr_server_printable (const OpsServer *server);
+
+/* maintenance.c */
+HbrHandler hbr_run_flush, hbr_run_compact, hbr_run_major_compact, hbr_run_split;
+
+/* snapshots.c */
+HbrHandler hbr_run_snapshot, hbr_run_list_snapshots, hbr_run_clone_snapshot,
+    hbr_run_delete_snapshot;
+
+/* Returns: the printable names of all snapshots. */
+GPtrArray *hbr_list_snapshots (HbrGateway *gateway, GError **error);
+
+/* status.c and identity.c */
+HbrHandler hbr_run_status, hbr_run_version, hbr_run_whoami;

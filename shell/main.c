@@ -1,10 +1,11 @@
-/* hbridge-shell: the HBase shell's everyday commands, through a Thrift2 gateway. */
+/* hbridge-shell: the HBase shell's commands, through a Thrift2 gateway. */
 
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/secure/sasl.h"
 #include "shell/handlers.h"
 #include "shell/output.h"
 #include "shell/prompt.h"
@@ -12,9 +13,13 @@
 
 #define EXIT_USAGE 2
 
-static HbrEndpoint endpoint = { .port = 9090, .timeout_seconds = 120 };
+static HbrEndpoint endpoint
+    = { .port = 9090, .timeout_seconds = 120, .protection = HBR_PROTECTION_ANY };
 static char **commands;
+static char *kerberos;
+static char *qop;
 static gboolean json;
+static gboolean keep_going;
 static gboolean version;
 
 /* FILENAME leaves the bytes as they are, whatever the locale. */
@@ -23,6 +28,7 @@ static const GOptionEntry flags[] = {
   { "port", 'p', 0, G_OPTION_ARG_INT, &endpoint.port, "The gateway's port (9090)", "PORT" },
   { "command", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &commands,
     "Run these commands, separated by semicolons or lines", "COMMANDS" },
+  { "keep-going", 'k', 0, G_OPTION_ARG_NONE, &keep_going, "Go on after a command fails", NULL },
   { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON object a line", NULL },
   { "timeout", 0, 0, G_OPTION_ARG_INT, &endpoint.timeout_seconds,
     "Give up on a silent gateway (120)", "SECONDS" },
@@ -33,6 +39,10 @@ static const GOptionEntry flags[] = {
     "FILE" },
   { "tls-key", 0, 0, G_OPTION_ARG_FILENAME, &endpoint.key_file,
     "Its key, if that is a file of its own", "FILE" },
+  { "kerberos", 0, 0, G_OPTION_ARG_STRING, &kerberos,
+    "Log in from the ticket cache, to the gateway's service or principal", "NAME" },
+  { "qop", 0, 0, G_OPTION_ARG_STRING, &qop,
+    "Accept only these of authentication, integrity and privacy", "LEVELS" },
   { "version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL },
   G_OPTION_ENTRY_NULL,
 };
@@ -47,6 +57,24 @@ refuse_flag (const char *flag, GError **error)
     g_ptr_array_add (names, g_strconcat ("--", each->long_name, NULL));
   g_ptr_array_add (names, g_strdup ("--help"));
   return hbr_fail_unknown (error, "flag", name, names);
+}
+
+static gboolean
+parse_kerberos_flags (GError **error)
+{
+  g_autoptr (GHashTable) given = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autofree char *pattern = NULL;
+
+  if (kerberos == NULL)
+    return qop == NULL || hbr_fail (error, "--qop needs --kerberos");
+  if (*kerberos == '\0' || *kerberos == '-')
+    return hbr_fail (error, "--kerberos needs the gateway's service or principal, such as hbase");
+
+  pattern = g_strconcat (kerberos, strpbrk (kerberos, "/@") != NULL ? "" : "/_HOST", NULL);
+  endpoint.principal = hbr_principal_for_host (pattern, endpoint.host, FALSE);
+  if (qop != NULL)
+    g_hash_table_insert (given, "--qop", qop);
+  return hbr_property_get_protection (given, "--qop", &endpoint.protection, error);
 }
 
 static gboolean
@@ -77,7 +105,7 @@ parse_flags (int *argc, char ***argv, GError **error)
   if (endpoint.host == NULL)
     endpoint.host = g_strdup ("localhost");
   endpoint.tls |= endpoint.ca_file != NULL || endpoint.certificate_file != NULL;
-  return TRUE;
+  return parse_kerberos_flags (error);
 }
 
 static void
@@ -114,6 +142,7 @@ read_script (const char *path, GError **error)
 static gboolean
 run (HbrGateway *gateway, const char *path, GError **error)
 {
+  const HbrScriptMode mode = keep_going ? HBR_SCRIPT_KEEP_GOING : HBR_SCRIPT_STOP_AT_FAILURE;
   g_autoptr (GString) script = NULL;
   HbrScriptOutcome outcome = HBR_SCRIPT_DONE;
 
@@ -128,13 +157,13 @@ run (HbrGateway *gateway, const char *path, GError **error)
       g_autofree char *joined = g_strjoinv ("\n", commands);
       g_autoptr (GString) source = g_string_new (joined);
 
-      outcome = hbr_script_run (gateway, source, NULL, FALSE);
+      outcome = hbr_script_run (gateway, source, NULL, mode);
     }
   else if (script == NULL)
     return hbr_prompt_run (gateway);
 
   if (script != NULL && outcome == HBR_SCRIPT_DONE)
-    outcome = hbr_script_run (gateway, script, g_str_equal (path, "-") ? "stdin" : path, FALSE);
+    outcome = hbr_script_run (gateway, script, g_str_equal (path, "-") ? "stdin" : path, mode);
   return outcome != HBR_SCRIPT_FAILED;
 }
 

@@ -5,14 +5,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "shell/units.h"
-#include "shell/value.h"
+#include "common/report/text.h"
 
-/* HBase lets its servers' clocks differ by this much. */
-#define CLOCK_SKEW_MS 30000
 #define NARROWEST_TERMINAL 20
 
 static gboolean use_json;
+static int terminal_width; /* when the last headings were printed; 0 if there is no terminal */
 
 void
 hbr_output_use_json (gboolean json)
@@ -56,11 +54,11 @@ hbr_print_json (const char *format, ...)
   va_end (arguments);
 }
 
-void
-hbr_print_error (const char *message)
+static void
+print_remark (const char *label, const char *message)
 {
   g_autofree char *valid = g_utf8_make_valid (message, -1);
-  g_autoptr (GString) line = g_string_new ("ERROR: ");
+  g_autoptr (GString) line = g_string_new (label);
 
   for (const char *next = valid; *next != '\0'; next = g_utf8_next_char (next))
     {
@@ -75,16 +73,54 @@ hbr_print_error (const char *message)
   fprintf (stderr, "%s\n", line->str);
 }
 
+void
+hbr_print_error (const char *message)
+{
+  print_remark ("ERROR: ", message);
+}
+
+void
+hbr_print_note (const char *format, ...)
+{
+  g_autofree char *message = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  print_remark ("NOTE: ", message);
+}
+
 char *
 hbr_json_string (const char *printable)
 {
-  g_autofree char *escaped = g_strescape (printable, NULL);
+  GString *quoted = g_string_new (NULL);
 
-  return g_strconcat ("\"", escaped, "\"", NULL);
+  hbr_text_append_quoted (quoted, printable);
+  return g_string_free (quoted, FALSE);
 }
 
-static void
-print_row_count (guint64 rows)
+void
+hbr_json_add (GString *members, const char *key, const char *format, ...)
+{
+  va_list arguments;
+
+  g_string_append_printf (members, "%s\"%s\":", members->len > 0 ? "," : "", key);
+  va_start (arguments, format);
+  g_string_append_vprintf (members, format, arguments);
+  va_end (arguments);
+}
+
+void
+hbr_json_add_text (GString *members, const char *key, const char *printable)
+{
+  g_autofree char *quoted = printable != NULL ? hbr_json_string (printable) : g_strdup ("null");
+
+  hbr_json_add (members, key, "%s", quoted);
+}
+
+void
+hbr_print_row_count (guint64 rows)
 {
   hbr_print_text ("%" G_GUINT64_FORMAT " row(s)", rows);
 }
@@ -101,120 +137,69 @@ hbr_print_names (const char *heading, const char *key, const GPtrArray *names)
       hbr_print_text ("%s", name);
       hbr_print_json ("{\"%s\":%s}", key, quoted);
     }
-  print_row_count (names->len);
+  hbr_print_row_count (names->len);
+}
+
+/* Returns: how many bytes of @text fit in @width places on a terminal. @spare is what they leave.
+ */
+static int
+fit (const char *text, int width, int *spare)
+{
+  const char *end = text;
+
+  for (*spare = width; *end != '\0'; end = g_utf8_next_char (end))
+    {
+      const gunichar character = g_utf8_get_char (end);
+      const int places = g_unichar_iszerowidth (character) ? 0
+                         : g_unichar_iswide (character)    ? 2
+                                                           : 1;
+
+      if (places > *spare)
+        break;
+      *spare -= places;
+    }
+  return (int)(end - text);
 }
 
 /* On a terminal the left column gets a quarter of the width, and both wrap. */
 static void
-print_columns (int width, gboolean heading, const char *left, const char *right)
+print_columns (const char *indent, const char *gap, const char *left, const char *right)
 {
-  const int left_width = width / 4;
-  const int right_width = width - left_width - 2;
+  const int left_width = terminal_width / 4;
 
-  if (width == 0)
+  if (terminal_width == 0)
     {
-      hbr_print_text (heading ? "%s  %s" : " %s %s", left, right);
+      hbr_print_text ("%s%s%s%s", indent, left, gap, right);
       return;
     }
   while (*left != '\0' || *right != '\0')
     {
-      hbr_print_text (heading ? "%-*.*s  %.*s" : " %-*.*s %.*s", left_width, left_width, left,
-                      right_width, right);
-      left += strnlen (left, (gsize)left_width);
-      right += strnlen (right, (gsize)right_width);
+      int padding, unused;
+      const int left_bytes = fit (left, left_width, &padding);
+      const int right_bytes = fit (right, terminal_width - left_width - 2, &unused);
+
+      hbr_print_text ("%s%.*s%*s%s%.*s", indent, left_bytes, left, padding, "", gap, right_bytes,
+                      right);
+      left += left_bytes;
+      right += right_bytes;
     }
 }
 
-HbrCellTable
-hbr_cell_table_begin (gboolean shows_rows)
+void
+hbr_print_column_headings (const char *left, const char *right)
 {
-  HbrCellTable table = { .shows_rows = shows_rows };
   struct winsize terminal;
 
+  terminal_width = 0;
   if (ioctl (STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col >= NARROWEST_TERMINAL)
-    table.width = terminal.ws_col;
-  print_columns (table.width, TRUE, shows_rows ? "ROW" : "COLUMN",
-                 shows_rows ? "COLUMN+CELL" : "CELL");
-  return table;
-}
-
-gboolean
-hbr_is_in_the_future (gint64 timestamp)
-{
-  return timestamp > g_get_real_time () / 1000 + CLOCK_SKEW_MS;
-}
-
-/* The kind of delete marker, which only raw scans return; NULL for a value. */
-static const char *
-marker_name (const Thrift2TColumnValue *cell)
-{
-  switch (cell->type)
-    {
-    case 8:
-      return "Delete";
-    case 10:
-      return "DeleteFamilyVersion";
-    case 12:
-      return "DeleteColumn";
-    case 14:
-      return "DeleteFamily";
-    default:
-      return NULL;
-    }
-}
-
-static void
-print_cell (HbrCellTable *table, const char *row, const Thrift2TColumnValue *cell)
-{
-  g_autofree char *family = hbr_bytes_printable (cell->family);
-  g_autofree char *qualifier = hbr_bytes_printable (cell->qualifier);
-  g_autofree char *column = g_strconcat (family, ":", qualifier, NULL);
-  const char *marker = marker_name (cell);
-  const char *label = marker != NULL ? "type" : "value";
-  g_autofree char *content = marker != NULL ? g_strdup (marker) : hbr_bytes_printable (cell->value);
-  const gboolean future = hbr_is_in_the_future (cell->timestamp);
-
-  table->future_cells += future ? 1 : 0;
-  if (use_json)
-    {
-      g_autofree char *json_row = hbr_json_string (row);
-      g_autofree char *json_column = hbr_json_string (column);
-      g_autofree char *json_content = hbr_json_string (content);
-
-      hbr_print_json ("{\"row\":%s,\"column\":%s,\"timestamp\":%" G_GINT64_FORMAT ",\"%s\":%s%s}",
-                      json_row, json_column, cell->timestamp, label, json_content,
-                      future ? ",\"future\":true" : "");
-    }
-  else
-    {
-      g_autofree char *time = hbr_format_timestamp (cell->timestamp);
-      g_autofree char *place
-          = table->shows_rows ? g_strconcat ("column=", column, ", ", NULL) : g_strdup ("");
-      g_autofree char *text = g_strconcat (place, "timestamp=", time, future ? " (future)" : "",
-                                           ", ", label, "=", content, NULL);
-
-      print_columns (table->width, FALSE, table->shows_rows ? row : column, text);
-    }
+    terminal_width = terminal.ws_col;
+  print_columns ("", "  ", left, right);
 }
 
 void
-hbr_cell_table_add (HbrCellTable *table, const Thrift2TResult *result)
+hbr_print_columns (const char *left, const char *right)
 {
-  g_autofree char *row = hbr_bytes_printable (result->row);
-
-  table->rows += result->columnValues->len > 0 ? 1 : 0;
-  for (guint i = 0; i < result->columnValues->len; i++)
-    print_cell (table, row, g_ptr_array_index (result->columnValues, i));
-}
-
-void
-hbr_cell_table_end (const HbrCellTable *table)
-{
-  print_row_count (table->rows);
-  if (table->future_cells > 0)
-    hbr_print_text ("%" G_GUINT64_FORMAT " cell(s) dated in the future: until then they hide later"
-                    " writes and survive plain deletes.",
-                    table->future_cells);
+  print_columns (" ", " ", left, right);
 }
 
 gboolean

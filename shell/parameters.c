@@ -1,210 +1,179 @@
 #include "shell/parameters.h"
 
-#include <string.h>
+#include "shell/formatters.h"
 
-#include "shell/syntax.h"
-#include "shell/units.h"
+/* clang-format off */
+#define TYPE(kind, expects) { hbr_is_##kind, expects, 0, 0 }
+#define RANGE(kind, expects, minimum, maximum) { hbr_is_##kind, expects, minimum, maximum }
+/* clang-format on */
 
-typedef struct Parameter Parameter;
-
-/* Checks a value, and brings it into its standard form. */
-typedef gboolean Check (const Parameter *parameter, HbrValue *value);
-
-struct Parameter
-{
-  const char *name;
-  guint groups;
-  Check *check;
-  const char *expects; /* completes "NAME must be ..."; for a choice, the choices */
-  gint64 minimum;
-  gint64 maximum;
-};
-
-static gboolean
-is_bytes (const Parameter *parameter, HbrValue *value)
-{
-  return value->kind == HBR_VALUE_TEXT;
-}
-
-static gboolean
-is_name (const Parameter *parameter, HbrValue *value)
-{
-  return is_bytes (parameter, value) && strlen (value->text->str) == value->text->len;
-}
-
-static gboolean
-is_filter (const Parameter *parameter, HbrValue *value)
-{
-  hbr_straighten_quotes (value->text);
-  return is_bytes (parameter, value);
-}
-
-static gboolean
-is_number (const Parameter *parameter, HbrValue *value)
-{
-  return is_name (parameter, value)
-         && g_ascii_string_to_signed (value->text->str, 10, parameter->minimum, parameter->maximum,
-                                      &value->number, NULL);
-}
-
-static gboolean
-is_quantity (const Parameter *parameter, HbrValue *value,
-             gboolean (*parse) (const char *, gint64 *))
-{
-  if (!is_name (parameter, value) || !parse (value->text->str, &value->number))
-    return FALSE;
-  g_string_printf (value->text, "%" G_GINT64_FORMAT, value->number);
-  return is_number (parameter, value);
-}
-
-static gboolean
-is_duration (const Parameter *parameter, HbrValue *value)
-{
-  return is_quantity (parameter, value, hbr_parse_seconds);
-}
-
-static gboolean
-is_size (const Parameter *parameter, HbrValue *value)
-{
-  return is_quantity (parameter, value, hbr_parse_size);
-}
-
-static gboolean
-is_timestamp (const Parameter *parameter, HbrValue *value)
-{
-  return is_quantity (parameter, value, hbr_parse_timestamp);
-}
-
-static gboolean
-is_choice (const Parameter *parameter, HbrValue *value)
-{
-  g_auto (GStrv) choices = g_strsplit (parameter->expects, " or ", -1);
-
-  for (gsize i = 0; is_name (parameter, value) && choices[i] != NULL; i++)
-    if (g_ascii_strcasecmp (value->text->str, choices[i]) == 0)
-      {
-        g_string_assign (value->text, choices[i]);
-        value->number = strcmp (choices[i], "true") == 0;
-        return TRUE;
-      }
-  return FALSE;
-}
-
-static gboolean
-holds_only (const Parameter *parameter, HbrValue *value, HbrValueKind kind, Check *check)
-{
-  gboolean valid = value->kind == kind;
-
-  for (guint i = 0; valid && i < value->items->len; i++)
-    valid = check (parameter, hbr_value_at (value, i));
-  return valid;
-}
-
-/* One string counts as a list of one. */
-static gboolean
-is_list (const Parameter *parameter, HbrValue *value)
-{
-  if (value->kind == HBR_VALUE_TEXT)
-    {
-      HbrValue *item = hbr_value_new (HBR_VALUE_TEXT);
-
-      g_string_append_len (item->text, value->text->str, (gssize)value->text->len);
-      g_ptr_array_add (value->items, item);
-      value->kind = HBR_VALUE_LIST;
-    }
-  return holds_only (parameter, value, HBR_VALUE_LIST, is_bytes);
-}
-
-static gboolean
-is_time_range (const Parameter *parameter, HbrValue *value)
-{
-  return holds_only (parameter, value, HBR_VALUE_LIST, is_timestamp) && value->items->len == 2
-         && hbr_value_at (value, 0)->number <= hbr_value_at (value, 1)->number;
-}
-
-static gboolean
-is_map (const Parameter *parameter, HbrValue *value)
-{
-  return holds_only (parameter, value, HBR_VALUE_HASH, is_name);
-}
-
-#define BYTES is_bytes, "a string", 0, 0
-#define NAME is_name, "a string without \\x00", 0, 0
-#define LIST is_list, "a string or a [list] of them", 0, 0
-#define MAP is_map, "{'key' => 'value', ...}", 0, 0
-#define CHOICE(choices) is_choice, choices, 0, 0
+#define BYTES TYPE (bytes, "a string")
+#define NAME TYPE (name, "a string without \\x00")
+#define NAMES TYPE (name_list, "a name or a [list] of them")
+#define CLASS TYPE (name, "a Java class's full name")
+#define COLUMNS TYPE (list, "'family[:qualifier[:formatter]]', or a [list] of them")
+#define REGION_KEY TYPE (region_key, "a row key")
+#define MAP TYPE (map, "{'key' => 'value', ...}")
+#define CHOICE(choices) TYPE (choice, choices)
 #define BOOLEAN CHOICE ("true or false")
-#define COUNT(minimum) is_number, "a number from " #minimum " to 2147483647", minimum, G_MAXINT32
-#define SIZE(maximum) is_size, "bytes, or a size such as '64 KB'", 1, maximum
+#define CODEC CHOICE ("NONE or GZ or LZ4 or LZO or SNAPPY or BZIP2 or ZSTD or LZMA or BROTLI")
+#define NUMBER(minimum, maximum)                                                                   \
+  RANGE (number, "a number from " #minimum " to " #maximum, minimum, maximum)
+#define COUNT(minimum) NUMBER (minimum, 2147483647)
+#define MEGABYTES RANGE (number, "a number of megabytes", 0, G_MAXINT64)
+#define SIZE(minimum, maximum) RANGE (size, "bytes, or a size such as '64 KB'", minimum, maximum)
 
 #define ROW_RANGES (HBR_SCAN_OPTIONS | HBR_COUNT_OPTIONS)
+#define SHOWN_READS (HBR_GET_OPTIONS | HBR_SCAN_OPTIONS)
 #define READS (HBR_GET_OPTIONS | ROW_RANGES)
-#define SCHEMAS (HBR_CREATE_OPTIONS | HBR_ALTER_OPTIONS)
+#define MUTATIONS (HBR_WRITE_OPTIONS | HBR_DELETE_OPTIONS)
 
-static const Parameter parameters[] = {
+static const HbrParameter parameters[] = {
   { "TABLE", HBR_POSITIONAL, NAME },
+  { "NEW_TABLE", HBR_POSITIONAL, NAME },
   { "NAMESPACE", HBR_POSITIONAL, NAME },
-  { "REGEX", HBR_POSITIONAL, NAME },
+  { "SNAPSHOT", HBR_POSITIONAL, NAME },
+  { "REGEX", HBR_POSITIONAL, TYPE (name, "a regular expression") },
+  { "TABLE_REGEX", HBR_POSITIONAL, TYPE (name, "a regular expression") },
   { "COMMAND", HBR_POSITIONAL, NAME },
   { "FAMILY", HBR_POSITIONAL, NAME },
   { "ROW", HBR_POSITIONAL, BYTES },
-  { "COLUMN", HBR_POSITIONAL, BYTES },
-  { "VALUE", HBR_POSITIONAL, BYTES },
-  { "AMOUNT", HBR_POSITIONAL, is_number, "a 64-bit integer", G_MININT64, G_MAXINT64 },
+  { "COLUMN", HBR_POSITIONAL, TYPE (bytes, "'family:qualifier' or 'family'") },
+  { "VALUE", HBR_POSITIONAL, TYPE (bytes, "a string or a number") },
+  { "AMOUNT", HBR_POSITIONAL, RANGE (number, "a 64-bit integer", G_MININT64, G_MAXINT64) },
+  { "TARGET", HBR_POSITIONAL, TYPE (region_key, "a table, or a region's full or encoded name") },
+  { "KEY", HBR_POSITIONAL, REGION_KEY },
+  { "TYPE", HBR_POSITIONAL, CHOICE ("NORMAL") },
+  { "FORMAT", HBR_POSITIONAL, CHOICE ("summary or simple or detailed") },
+  { "FIELDS", HBR_POSITIONAL,
+    TYPE (choice_list,
+          "SERVER_NAME or REGION_NAME or START_KEY or END_KEY or SIZE or REQ or LOCALITY") },
 
-  { "COLUMN", READS, LIST },
-  { "COLUMNS", READS | HBR_POSITIONAL, LIST },
-  { "VERSIONS", HBR_GET_OPTIONS | HBR_SCAN_OPTIONS, COUNT (1) },
-  { "TIMESTAMP", READS | HBR_POSITIONAL, is_timestamp,
-    "milliseconds since 1970, or a time such as '2024-05-01T12:30:00.250'", 0, G_MAXINT64 - 1 },
-  { "TIMERANGE", READS, is_time_range, "[FROM, BEFORE], two timestamps in order", 0, G_MAXINT64 },
-  { "FILTER", READS, is_filter, "a filter, such as \"PrefixFilter('a')\"", 0, 0 },
+  { "COLUMN", READS, COLUMNS },
+  { "COLUMNS", READS | HBR_POSITIONAL, COLUMNS },
+  { "VERSIONS", SHOWN_READS, COUNT (1) },
+  { "TIMESTAMP", READS | HBR_POSITIONAL,
+    RANGE (timestamp, "milliseconds since 1970, or a time such as '2024-05-01T12:30:00.250'", 0,
+           G_MAXINT64 - 1) },
+  { "TIMERANGE", READS,
+    RANGE (time_range, "[FROM, BEFORE], two timestamps in order", 0, G_MAXINT64) },
+  { "FILTER", READS, TYPE (filter, "a filter, such as \"PrefixFilter('a')\"") },
   { "STARTROW", ROW_RANGES, BYTES },
   { "STOPROW", ROW_RANGES, BYTES },
   { "ENDROW", ROW_RANGES, BYTES },
   { "ROWPREFIXFILTER", ROW_RANGES, BYTES },
+  { "ROWPREFIXFILTER", HBR_PREFIX_DELETE_OPTIONS,
+    TYPE (not_empty, "a string that is not empty; truncate removes all rows") },
   { "LIMIT", HBR_SCAN_OPTIONS, COUNT (1) },
   { "REVERSED", HBR_SCAN_OPTIONS, BOOLEAN },
   { "RAW", HBR_SCAN_OPTIONS, BOOLEAN },
-  { "CACHE", ROW_RANGES, COUNT (1) },
+  { "CACHE", ROW_RANGES | HBR_PREFIX_DELETE_OPTIONS, COUNT (1) },
   { "CACHE_BLOCKS", ROW_RANGES, BOOLEAN },
   { "INTERVAL", HBR_COUNT_OPTIONS | HBR_POSITIONAL, COUNT (1) },
+  { "FORMATTER", SHOWN_READS, CHOICE (HBR_FORMATTER_NAMES) },
+  { "FORMATTER_CLASS", SHOWN_READS, CHOICE (HBR_FORMATTER_CLASS " or Bytes") },
+  { "MAXLENGTH", SHOWN_READS, COUNT (1) },
+  { "CONSISTENCY", READS, CHOICE ("STRONG or TIMELINE") },
+  { "REGION_REPLICA_ID", READS, COUNT (0) },
+  { "ISOLATION_LEVEL", HBR_SCAN_OPTIONS, CHOICE ("READ_COMMITTED or READ_UNCOMMITTED") },
+  { "READ_TYPE", HBR_SCAN_OPTIONS, CHOICE ("DEFAULT or STREAM or PREAD") },
+  { "AUTHORIZATIONS", READS, NAMES },
 
-  { "NAME", SCHEMAS, NAME },
-  { "SPLITS", HBR_CREATE_OPTIONS, LIST },
-  { "METHOD", HBR_ALTER_OPTIONS, CHOICE ("delete or table_att or table_att_unset") },
+  { "TTL", HBR_WRITE_OPTIONS, RANGE (number, "a positive number of milliseconds", 1, G_MAXINT64) },
+  { "VISIBILITY", MUTATIONS, TYPE (name, "labels joined by &, | and !") },
+  { "ATTRIBUTES", READS | MUTATIONS, TYPE (bytes_map, "{'key' => 'value', ...}") },
+
+  { "SPLITS", HBR_SPLIT_OPTIONS, TYPE (region_key_list, "a [list] of row keys") },
+  { "SPLITS_FILE", HBR_SPLIT_OPTIONS,
+    TYPE (name, "the name of a file with a row key on each line") },
+  { "NUMREGIONS", HBR_SPLIT_OPTIONS, NUMBER (2, 1000000) },
+  { "SPLITALGO", HBR_SPLIT_OPTIONS,
+    TYPE (split_algorithm, "HexStringSplit or DecimalStringSplit or UniformSplit") },
+  { "NAME", HBR_SCHEMA_OPTIONS, NAMES },
+  { "METHOD", HBR_ALTER_OPTIONS,
+    CHOICE (
+        "delete or table_att or table_att_unset or table_conf_unset or table_remove_coprocessor") },
+  { "METHOD", HBR_CREATE_OPTIONS, CHOICE ("table_att") },
   { "DELETE", HBR_ALTER_OPTIONS, NAME },
-  { "CONFIGURATION", SCHEMAS, MAP },
-  { "METADATA", SCHEMAS, MAP },
+  { "CLASSNAME", HBR_ALTER_OPTIONS, NAMES },
+  { "REOPEN_REGIONS", HBR_ALTER_OPTIONS, CHOICE ("true") },
+  { "CONFIGURATION", HBR_SCHEMA_OPTIONS, MAP },
+  { "METADATA", HBR_SCHEMA_OPTIONS, MAP },
+  { "COPROCESSOR", HBR_SCHEMA_OPTIONS,
+    TYPE (name_or_hash, "'jar|class|priority|key=value,...', or {CLASSNAME => ...}") },
+  { "ENCRYPTION_KEY", HBR_SCHEMA_OPTIONS,
+    TYPE (nothing, "left out, since it needs the master key; HBase then makes random keys") },
+
+  { "CLASSNAME", HBR_COPROCESSOR_FIELDS, CLASS },
+  { "JAR_PATH", HBR_COPROCESSOR_FIELDS, NAME },
+  { "PRIORITY", HBR_COPROCESSOR_FIELDS, COUNT (0) },
+  { "PROPERTIES", HBR_COPROCESSOR_FIELDS, MAP },
 
   { "VERSIONS", HBR_FAMILY_SETTINGS, COUNT (1) },
   { "MIN_VERSIONS", HBR_FAMILY_SETTINGS, COUNT (0) },
-  { "TTL", HBR_FAMILY_SETTINGS, is_duration, "seconds, a span such as '30 DAYS', or 'FOREVER'", 1,
-    G_MAXINT32 },
+  { "TTL", HBR_FAMILY_SETTINGS,
+    RANGE (duration, "seconds, a span such as '30 DAYS', or 'FOREVER'", 1, G_MAXINT32) },
   { "KEEP_DELETED_CELLS", HBR_FAMILY_SETTINGS, CHOICE ("TRUE or FALSE or TTL") },
-  { "COMPRESSION", HBR_FAMILY_SETTINGS,
-    CHOICE ("NONE or GZ or LZ4 or LZO or SNAPPY or BZIP2 or ZSTD") },
+  { "NEW_VERSION_BEHAVIOR", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "COMPRESSION", HBR_FAMILY_SETTINGS, CODEC },
+  { "COMPRESSION_COMPACT", HBR_FAMILY_SETTINGS, CODEC },
+  { "COMPRESSION_COMPACT_MAJOR", HBR_FAMILY_SETTINGS, CODEC },
+  { "COMPRESSION_COMPACT_MINOR", HBR_FAMILY_SETTINGS, CODEC },
+  { "COMPRESS_TAGS", HBR_FAMILY_SETTINGS, BOOLEAN },
   { "DATA_BLOCK_ENCODING", HBR_FAMILY_SETTINGS,
     CHOICE ("NONE or PREFIX or DIFF or FAST_DIFF or ROW_INDEX_V1") },
   { "INDEX_BLOCK_ENCODING", HBR_FAMILY_SETTINGS, CHOICE ("NONE or PREFIX_TREE") },
   { "BLOOMFILTER", HBR_FAMILY_SETTINGS,
     CHOICE ("NONE or ROW or ROWCOL or ROWPREFIX_FIXED_LENGTH") },
-  { "BLOCKSIZE", HBR_FAMILY_SETTINGS, SIZE (G_MAXINT32) },
+  { "BLOCKSIZE", HBR_FAMILY_SETTINGS, SIZE (1, G_MAXINT32) },
   { "BLOCKCACHE", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "CACHE_DATA_ON_WRITE", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "CACHE_INDEX_ON_WRITE", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "CACHE_BLOOMS_ON_WRITE", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "EVICT_BLOCKS_ON_CLOSE", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "PREFETCH_BLOCKS_ON_OPEN", HBR_FAMILY_SETTINGS, BOOLEAN },
   { "IN_MEMORY", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "IN_MEMORY_COMPACTION", HBR_FAMILY_SETTINGS, CHOICE ("NONE or BASIC or EAGER or ADAPTIVE") },
+  { "IS_MOB", HBR_FAMILY_SETTINGS, BOOLEAN },
+  { "MOB_THRESHOLD", HBR_FAMILY_SETTINGS, SIZE (0, G_MAXINT64) },
+  { "MOB_COMPACT_PARTITION_POLICY", HBR_FAMILY_SETTINGS, CHOICE ("DAILY or WEEKLY or MONTHLY") },
+  { "ENCRYPTION", HBR_FAMILY_SETTINGS, TYPE (upper_name, "a cipher, such as 'AES'") },
+  { "STORAGE_POLICY", HBR_FAMILY_SETTINGS,
+    TYPE (upper_name, "a policy of HDFS, such as 'ALL_SSD'") },
+  { "DFS_REPLICATION", HBR_FAMILY_SETTINGS, NUMBER (0, 32767) },
   { "REPLICATION_SCOPE", HBR_FAMILY_SETTINGS, CHOICE ("0 or 1") },
 
-  { "MAX_FILESIZE", HBR_TABLE_SETTINGS, SIZE (G_MAXINT64) },
-  { "MEMSTORE_FLUSHSIZE", HBR_TABLE_SETTINGS, SIZE (G_MAXINT64) },
+  { "MAX_FILESIZE", HBR_TABLE_SETTINGS, SIZE (1, G_MAXINT64) },
+  { "MEMSTORE_FLUSHSIZE", HBR_TABLE_SETTINGS, SIZE (1, G_MAXINT64) },
   { "DURABILITY", HBR_TABLE_SETTINGS,
     CHOICE ("USE_DEFAULT or SKIP_WAL or ASYNC_WAL or SYNC_WAL or FSYNC_WAL") },
   { "READONLY", HBR_TABLE_SETTINGS, BOOLEAN },
   { "COMPACTION_ENABLED", HBR_TABLE_SETTINGS, BOOLEAN },
+  { "SPLIT_ENABLED", HBR_TABLE_SETTINGS, BOOLEAN },
+  { "MERGE_ENABLED", HBR_TABLE_SETTINGS, BOOLEAN },
+  { "SPLIT_POLICY", HBR_TABLE_SETTINGS, CLASS },
+  { "FLUSH_POLICY", HBR_TABLE_SETTINGS, CLASS },
+  { "NORMALIZATION_ENABLED", HBR_TABLE_SETTINGS, BOOLEAN },
+  { "NORMALIZER_TARGET_REGION_COUNT", HBR_TABLE_SETTINGS, COUNT (0) },
+  { "NORMALIZER_TARGET_REGION_SIZE", HBR_TABLE_SETTINGS, MEGABYTES },
+  { "NORMALIZER_TARGET_REGION_SIZE_MB", HBR_TABLE_SETTINGS, MEGABYTES },
   { "REGION_REPLICATION", HBR_TABLE_SETTINGS, COUNT (1) },
+  { "REGION_MEMSTORE_REPLICATION", HBR_TABLE_SETTINGS, BOOLEAN },
+  { "ERASURE_CODING_POLICY", HBR_TABLE_SETTINGS,
+    TYPE (name, "a policy of HDFS, such as 'RS-6-3-1024k'") },
+  { "PRIORITY", HBR_TABLE_SETTINGS, RANGE (number, "a 32-bit integer", G_MININT32, G_MAXINT32) },
+  { "OWNER", HBR_TABLE_SETTINGS, TYPE (name, "a user's name") },
+
+  { "SERVER_NAME", HBR_REGION_OPTIONS | HBR_POSITIONAL,
+    TYPE (name, "the start of a server's name") },
+  { "LOCALITY_THRESHOLD", HBR_REGION_OPTIONS,
+    TYPE (share, "the highest locality to show, from 0 to 1") },
+  { "SKIP_FLUSH", HBR_SNAPSHOT_OPTIONS, BOOLEAN },
+  { "RESTORE_ACL", HBR_CLONE_OPTIONS, BOOLEAN },
 };
 
-static const Parameter *
-find_parameter (const char *name, guint groups)
+const HbrParameter *
+hbr_parameter_find (const char *name, guint groups)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (parameters); i++)
     if ((parameters[i].groups & groups) && g_ascii_strcasecmp (parameters[i].name, name) == 0)
@@ -215,7 +184,7 @@ find_parameter (const char *name, guint groups)
 gboolean
 hbr_parameter_is_in (const char *name, guint groups)
 {
-  const Parameter *parameter = find_parameter (name, groups);
+  const HbrParameter *parameter = hbr_parameter_find (name, groups);
 
   return parameter != NULL && strcmp (parameter->name, name) == 0;
 }
@@ -229,79 +198,4 @@ hbr_parameter_names (guint groups)
     if (parameters[i].groups & groups)
       g_ptr_array_add (names, (gpointer)parameters[i].name);
   return names;
-}
-
-void
-hbr_describe_parameters (GString *help, guint groups)
-{
-  for (gsize i = 0; i < G_N_ELEMENTS (parameters); i++)
-    if (parameters[i].groups & groups)
-      g_string_append_printf (help, "  %-22s%s\n", parameters[i].name, parameters[i].expects);
-}
-
-static gboolean
-bind_value (const Parameter *parameter, HbrValue *value, GError **error)
-{
-  g_free (value->key);
-  value->key = g_strdup (parameter->name);
-  return parameter->check (parameter, value)
-         || hbr_fail (error, "%s must be %s", parameter->name, parameter->expects);
-}
-
-/* No option may appear twice in @scope. */
-static gboolean
-bind_options (HbrValue *hash, const HbrValue *scope, guint groups, GError **error)
-{
-  if (groups & HBR_ANY_PROPERTIES)
-    return is_map (NULL, hash) || hbr_fail (error, "each property must be a string");
-  if (groups == 0)
-    return hbr_fail (error, "this command takes no options");
-
-  for (guint i = 0; i < hash->items->len; i++)
-    {
-      HbrValue *option = hbr_value_at (hash, i);
-      const Parameter *parameter = find_parameter (option->key, groups);
-
-      if (parameter == NULL)
-        {
-          g_autoptr (GPtrArray) names = hbr_parameter_names (groups);
-
-          return hbr_fail_unknown (error, "option", option->key, names);
-        }
-      if (!bind_value (parameter, option, error))
-        return FALSE;
-      if (hbr_value_find (scope, option->key) != option)
-        return hbr_fail (error, "%s is given twice", option->key);
-    }
-  return TRUE;
-}
-
-gboolean
-hbr_bind (HbrValue *arguments, const char *signature, guint groups, GError **error)
-{
-  g_auto (GStrv) words = g_strsplit (signature, " ", -1);
-  char **word = words;
-
-  for (guint i = 0; i < arguments->items->len; i++)
-    {
-      HbrValue *argument = hbr_value_at (arguments, i);
-      g_autofree char *name = NULL;
-
-      if (argument->kind == HBR_VALUE_HASH)
-        {
-          /* In a schema, each hash is a family of its own. */
-          if (!bind_options (argument, groups & SCHEMAS ? argument : arguments, groups, error))
-            return FALSE;
-          continue;
-        }
-      if (*word == NULL)
-        return hbr_fail (error, "too many arguments");
-
-      name = g_strstrip (g_strdelimit (g_strdup (*word), "[.]", ' '));
-      if (!bind_value (find_parameter (name, HBR_POSITIONAL), argument, error))
-        return FALSE;
-      if (strstr (*word, "...") == NULL)
-        word++;
-    }
-  return *word == NULL || **word == '[' || hbr_fail (error, "%s is missing", *word);
 }

@@ -1,8 +1,7 @@
-/* Every argument and option that a command can take, with its type. Arguments are checked against
- * these before anything runs, so a command's own code meets only well-formed values. */
+/* Every argument and option that a command can take, with its type. */
 #pragma once
 
-#include "shell/value.h"
+#include "shell/types.h"
 
 /* Where a parameter may be given. */
 typedef enum
@@ -11,22 +10,36 @@ typedef enum
   HBR_GET_OPTIONS = 1 << 1,
   HBR_SCAN_OPTIONS = 1 << 2,
   HBR_COUNT_OPTIONS = 1 << 3,
-  HBR_CREATE_OPTIONS = 1 << 4,
-  HBR_ALTER_OPTIONS = 1 << 5,
-  HBR_FAMILY_SETTINGS = 1 << 6, /* named as HBase stores them */
-  HBR_TABLE_SETTINGS = 1 << 7,  /* likewise */
-  HBR_ANY_PROPERTIES = 1 << 8,
+  HBR_WRITE_OPTIONS = 1 << 4,
+  HBR_DELETE_OPTIONS = 1 << 5,
+  HBR_PREFIX_DELETE_OPTIONS = 1 << 6,
+  HBR_CREATE_OPTIONS = 1 << 7,
+  HBR_SPLIT_OPTIONS = 1 << 8,
+  HBR_ALTER_OPTIONS = 1 << 9,
+  HBR_FAMILY_SETTINGS = 1 << 10, /* named as HBase stores them */
+  HBR_TABLE_SETTINGS = 1 << 11,  /* likewise */
+  HBR_COPROCESSOR_FIELDS = 1 << 12,
+  HBR_REGION_OPTIONS = 1 << 13,
+  HBR_SNAPSHOT_OPTIONS = 1 << 14,
+  HBR_CLONE_OPTIONS = 1 << 15,
+  HBR_ANY_PROPERTIES = 1 << 16,
 } HbrParameterGroup;
 
-/* Checks @arguments against a @signature such as "TABLE ROW [COLUMNS...]" and the options of
- * @groups. Gives each argument its parameter's name as key, and its standard form. */
-gboolean hbr_bind (HbrValue *arguments, const char *signature, guint groups, GError **error);
+#define HBR_SCHEMA_OPTIONS (HBR_CREATE_OPTIONS | HBR_ALTER_OPTIONS)
 
-/* Whether there is a parameter of this @name in one of @groups. */
+typedef struct
+{
+  const char *name;
+  guint groups;
+  HbrType type;
+} HbrParameter;
+
+/* Returns: (transfer none) (nullable): the parameter of this @name, in any case, in one of @groups.
+ */
+const HbrParameter *hbr_parameter_find (const char *name, guint groups);
+
+/* Whether there is a parameter of exactly this @name in one of @groups. */
 gboolean hbr_parameter_is_in (const char *name, guint groups);
 
 /* Returns: (transfer container): the names of the options in @groups. */
 GPtrArray *hbr_parameter_names (guint groups);
-
-/* Appends a line on each option in @groups. */
-void hbr_describe_parameters (GString *help, guint groups);

@@ -133,8 +133,8 @@ read_and_run (Prompt *prompt)
         }
 
       remember (prompt, line);
-      outcome
-          = hbr_script_run (prompt->gateway, g_string_append (prompt->pending, line), NULL, TRUE);
+      outcome = hbr_script_run (prompt->gateway, g_string_append (prompt->pending, line), NULL,
+                                HBR_SCRIPT_AT_PROMPT);
       if (outcome == HBR_SCRIPT_EXITED)
         return succeeded;
       if (outcome != HBR_SCRIPT_INCOMPLETE)

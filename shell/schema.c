@@ -2,14 +2,42 @@
  * under the name that the shell's user knows it by. */
 
 #include "idl/support.h"
+#include "shell/coprocessors.h"
 #include "shell/handlers.h"
 #include "shell/output.h"
 #include "shell/parameters.h"
+#include "shell/splits.h"
 
+static gboolean
+remove_attribute (GHashTable *attributes, const char *name)
+{
+  g_autoptr (GByteArray) key = hbr_text_to_bytes (name);
+
+  return g_hash_table_remove (attributes, key);
+}
+
+/* As in HBase, an empty value removes a setting. */
 static void
 set_attribute (GHashTable *attributes, const HbrValue *setting)
 {
-  g_hash_table_insert (attributes, hbr_text_to_bytes (setting->key), hbr_value_to_bytes (setting));
+  /* This is the newer name of the same setting, and would override it. */
+  if (hbr_value_is (setting, "NORMALIZER_TARGET_REGION_SIZE"))
+    remove_attribute (attributes, "NORMALIZER_TARGET_REGION_SIZE_MB");
+
+  if (setting->text->len == 0)
+    remove_attribute (attributes, setting->key);
+  else
+    g_hash_table_insert (attributes, hbr_text_to_bytes (setting->key),
+                         hbr_value_to_bytes (setting));
+}
+
+static void
+configure_family (Thrift2TColumnFamilyDescriptor *family, const HbrValue *entry)
+{
+  if (entry->text->len == 0)
+    g_hash_table_remove (family->configuration, entry->key);
+  else
+    g_hash_table_insert (family->configuration, g_strdup (entry->key), g_strdup (entry->text->str));
 }
 
 static gboolean
@@ -81,9 +109,7 @@ delete_family (Thrift2TTableDescriptor *table, const HbrValue *name, GError **er
 static gboolean
 unset_attribute (Thrift2TTableDescriptor *table, const HbrValue *name, GError **error)
 {
-  g_autoptr (GByteArray) key = hbr_value_to_bytes (name);
-
-  return g_hash_table_remove (table->attributes, key)
+  return remove_attribute (table->attributes, name->text->str)
          || hbr_fail (error, "the table has no attribute '%s'", name->text->str);
 }
 
@@ -94,6 +120,10 @@ apply_setting (Thrift2TTableDescriptor *table, Thrift2TColumnFamilyDescriptor *f
 {
   if (hbr_value_is (setting, "DELETE"))
     return delete_family (table, setting, error);
+  if (hbr_value_is (setting, "COPROCESSOR"))
+    return hbr_coprocessor_add (table, setting, error);
+  if (hbr_value_is (setting, "CLASSNAME"))
+    return hbr_fail (error, "CLASSNAME goes with METHOD => 'table_remove_coprocessor'");
 
   if (hbr_parameter_is_in (setting->key, HBR_TABLE_SETTINGS))
     set_attribute (table->attributes, setting);
@@ -111,11 +141,31 @@ apply_setting (Thrift2TTableDescriptor *table, Thrift2TColumnFamilyDescriptor *f
 
         /* Only families keep their CONFIGURATION apart from their METADATA. */
         if (family != NULL && hbr_value_is (setting, "CONFIGURATION"))
-          g_hash_table_insert (family->configuration, g_strdup (entry->key),
-                               g_strdup (entry->text->str));
+          configure_family (family, entry);
         else
           set_attribute (family != NULL ? family->attributes : table->attributes, entry);
       }
+  return TRUE;
+}
+
+/* Each METHOD but table_att removes the things that one option lists. */
+static gboolean
+apply_removal (Thrift2TTableDescriptor *table, const char *method, const HbrValue *hash,
+               GError **error)
+{
+  const gboolean of_coprocessors = g_str_equal (method, "table_remove_coprocessor");
+  const char *option = of_coprocessors ? "CLASSNAME" : "NAME";
+  const HbrValue *names = hbr_value_find (hash, option);
+  gboolean (*remove_one) (Thrift2TTableDescriptor *, const HbrValue *, GError **)
+      = of_coprocessors                  ? hbr_coprocessor_remove
+        : g_str_equal (method, "delete") ? delete_family
+                                         : unset_attribute;
+
+  if (names == NULL || hash->items->len != 2)
+    return hbr_fail (error, "METHOD => '%s' takes a %s and nothing else", method, option);
+  for (guint i = 0; i < names->items->len; i++)
+    if (!remove_one (table, hbr_value_at (names, i), error))
+      return FALSE;
   return TRUE;
 }
 
@@ -123,20 +173,17 @@ static gboolean
 apply_hash (Thrift2TTableDescriptor *table, const HbrValue *hash, GError **error)
 {
   const char *method = hbr_value_find_text (hash, "METHOD", "table_att");
-  const HbrValue *name = hbr_value_find (hash, "NAME");
+  const HbrValue *names = hbr_value_find (hash, "NAME");
   Thrift2TColumnFamilyDescriptor *family;
 
   if (!g_str_equal (method, "table_att"))
-    {
-      if (name == NULL || hash->items->len != 2)
-        return hbr_fail (error, "METHOD => '%s' takes a NAME and nothing else", method);
-      return (g_str_equal (method, "delete") ? delete_family : unset_attribute) (table, name,
-                                                                                 error);
-    }
-  if (name != NULL && hbr_value_find (hash, "DELETE") != NULL)
+    return apply_removal (table, method, hash, error);
+  if (names != NULL && hbr_value_find (hash, "DELETE") != NULL)
     return hbr_fail (error, "give NAME or DELETE, not both");
+  if (names != NULL && names->items->len != 1)
+    return hbr_fail (error, "a family has one NAME; give each family a {hash} of its own");
 
-  family = name != NULL ? open_family (table, name) : NULL;
+  family = names != NULL ? open_family (table, hbr_value_at (names, 0)) : NULL;
   for (guint i = 0; i < hash->items->len; i++)
     if (!apply_setting (table, family, hbr_value_at (hash, i), error))
       return FALSE;
@@ -164,14 +211,11 @@ apply_arguments (Thrift2TTableDescriptor *table, const HbrValue *arguments, GErr
 gboolean
 hbr_run_create (const HbrRequest *request, GError **error)
 {
-  const HbrValue *splits = hbr_value_find (request->arguments, "SPLITS");
-  g_autoptr (GPtrArray) keys = g_ptr_array_new_with_free_func ((GDestroyNotify)g_byte_array_unref);
+  g_autoptr (GPtrArray) keys = hbr_make_split_keys (request->arguments, error);
   g_autoptr (Thrift2TTableDescriptor) table
       = g_object_new (THRIFT2_TYPE_T_TABLE_DESCRIPTOR, "tableName", request->table_name, NULL);
 
-  for (guint i = 0; splits != NULL && i < splits->items->len; i++)
-    g_ptr_array_add (keys, hbr_value_to_bytes (hbr_value_at (splits, i)));
-  if (!apply_arguments (table, request->arguments, error)
+  if (keys == NULL || !apply_arguments (table, request->arguments, error)
       || !HBR_CALL (request->gateway, error, create_table, table, keys))
     return FALSE;
 

@@ -1,14 +1,11 @@
 #include "shell/script.h"
 
-#include <string.h>
-
 #include "common/suggest.h"
+#include "shell/binding.h"
 #include "shell/commands.h"
+#include "shell/confirmation.h"
 #include "shell/output.h"
-#include "shell/parameters.h"
 #include "shell/syntax.h"
-
-volatile sig_atomic_t hbr_interrupted;
 
 static gboolean
 check_statement (HbrStatement *statement, GError **error)
@@ -24,19 +21,6 @@ check_statement (HbrStatement *statement, GError **error)
 
   usage = hbr_command_usage (command);
   return hbr_fail (error, "%s\nUsage: %s", mismatch->message, usage);
-}
-
-static Thrift2TTableName *
-new_table_name (const char *text)
-{
-  Thrift2TTableName *name = g_object_new (THRIFT2_TYPE_T_TABLE_NAME, NULL);
-  const char *colon = strchr (text, ':');
-  const char *qualifier = colon != NULL ? colon + 1 : text;
-
-  if (colon != NULL)
-    HBR_SET (name, ns, hbr_slice_to_array (hbr_slice (text, (gsize)(colon - text))));
-  name->qualifier = hbr_text_to_bytes (qualifier);
-  return name;
 }
 
 static void
@@ -55,18 +39,18 @@ suggest_table (const HbrRequest *request, GError *error)
                                    : g_steal_pointer (&message);
 }
 
+static const char *
+find_table (const HbrValue *arguments)
+{
+  return hbr_value_find_text (arguments, "TABLE", hbr_value_find_text (arguments, "TARGET", ""));
+}
+
 static gboolean
 run_command (HbrGateway *gateway, const HbrCommand *command, const HbrValue *arguments,
              GError **error)
 {
   const gint64 start = g_get_monotonic_time ();
-  const char *table = g_str_has_prefix (command->signature, "TABLE")
-                          ? hbr_value_find_text (arguments, "TABLE", NULL)
-                          : "";
-  g_autofree char *table_text = hbr_text_printable (table);
-  g_autoptr (GByteArray) table_bytes = hbr_text_to_bytes (table);
-  g_autoptr (Thrift2TTableName) table_name = new_table_name (table);
-  const HbrRequest request = { gateway, arguments, table_text, table_bytes, table_name };
+  g_auto (HbrRequest) request = hbr_request_make (gateway, arguments, find_table (arguments));
 
   if (hbr_interrupted)
     return hbr_fail (error, "interrupted");
@@ -83,55 +67,94 @@ run_command (HbrGateway *gateway, const HbrCommand *command, const HbrValue *arg
   return hbr_output_flush (error);
 }
 
+/* Removes the statement after @index if it answers the question of the one at @index, which gets it
+ * as its argument ANSWER. */
+static void
+attach_answer (GPtrArray *statements, guint index)
+{
+  HbrStatement *statement = g_ptr_array_index (statements, index);
+  const HbrStatement *next = index + 1 < statements->len ? statements->pdata[index + 1] : NULL;
+  HbrValue *answer;
+
+  if (next == NULL || !hbr_command_asks (hbr_command_find (statement->name, NULL))
+      || next->arguments->items->len > 0 || hbr_parse_answer (next->name) == HBR_ANSWER_NONE)
+    return;
+
+  answer = hbr_value_new (HBR_VALUE_TEXT);
+  answer->key = g_strdup ("ANSWER");
+  g_string_assign (answer->text, next->name);
+  g_ptr_array_add (statement->arguments->items, answer);
+  g_ptr_array_remove_index (statements, index + 1);
+}
+
 /* On failure, @line is where. */
-static HbrScriptOutcome
-run_source (HbrGateway *gateway, const GString *source, guint *line, GError **error)
+static GPtrArray *
+check_source (const GString *source, guint *line, GError **error)
 {
   g_autoptr (GPtrArray) statements = hbr_parse (source->str, source->len, line, error);
 
-  if (statements == NULL)
-    return HBR_SCRIPT_FAILED;
-
-  for (guint i = 0; i < statements->len; i++)
+  for (guint i = 0; statements != NULL && i < statements->len; i++)
     {
       HbrStatement *statement = g_ptr_array_index (statements, i);
 
       *line = statement->line;
       if (!check_statement (statement, error))
-        return HBR_SCRIPT_FAILED;
+        return NULL;
+      attach_answer (statements, i);
     }
+  return g_steal_pointer (&statements);
+}
+
+static void
+report (const GError *error, const char *file_name, guint line)
+{
+  g_autofree char *message = file_name != NULL
+                                 ? g_strdup_printf ("%s:%u: %s", file_name, line, error->message)
+                                 : g_strdup (error->message);
+
+  /* It is no error if the reader of our output, such as head, has stopped reading. */
+  if (!g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
+    hbr_print_error (message);
+}
+
+static HbrScriptOutcome
+run_statements (HbrGateway *gateway, const GPtrArray *statements, const char *file_name,
+                HbrScriptMode mode)
+{
+  gboolean failed = FALSE;
 
   for (guint i = 0; i < statements->len; i++)
     {
       const HbrStatement *statement = g_ptr_array_index (statements, i);
       const HbrCommand *command = hbr_command_find (statement->name, NULL);
+      g_autoptr (GError) error = NULL;
 
-      *line = statement->line;
       if (command->run == NULL)
-        return HBR_SCRIPT_EXITED;
-      if (!run_command (gateway, command, statement->arguments, error))
-        return HBR_SCRIPT_FAILED;
+        return failed ? HBR_SCRIPT_FAILED : HBR_SCRIPT_EXITED;
+      if (run_command (gateway, command, statement->arguments, &error))
+        continue;
+
+      report (error, file_name, statement->line);
+      failed = TRUE;
+      if (mode != HBR_SCRIPT_KEEP_GOING || !hbr_may_go_on (error))
+        break;
     }
-  return HBR_SCRIPT_DONE;
+  return failed ? HBR_SCRIPT_FAILED : HBR_SCRIPT_DONE;
 }
 
 HbrScriptOutcome
 hbr_script_run (HbrGateway *gateway, const GString *source, const char *file_name,
-                gboolean more_may_follow)
+                HbrScriptMode mode)
 {
   g_autoptr (GError) error = NULL;
   guint line = 0;
-  HbrScriptOutcome outcome = run_source (gateway, source, &line, &error);
+  g_autoptr (GPtrArray) statements = check_source (source, &line, &error);
 
-  if (more_may_follow && g_error_matches (error, HBR_SHELL_ERROR, HBR_SHELL_ERROR_INCOMPLETE))
+  if (statements != NULL)
+    return run_statements (gateway, statements, file_name, mode);
+  if (mode == HBR_SCRIPT_AT_PROMPT
+      && g_error_matches (error, HBR_SHELL_ERROR, HBR_SHELL_ERROR_INCOMPLETE))
     return HBR_SCRIPT_INCOMPLETE;
-
-  /* It is no error if the reader of our output, such as head, has stopped reading. */
-  if (error != NULL && !g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
-    {
-      if (file_name != NULL)
-        g_prefix_error (&error, "%s:%u: ", file_name, line);
-      hbr_print_error (error->message);
-    }
-  return outcome;
+  report (error, file_name, line);
+  return HBR_SCRIPT_FAILED;
 }

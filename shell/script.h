@@ -7,11 +7,18 @@ typedef enum
 {
   HBR_SCRIPT_DONE,
   HBR_SCRIPT_FAILED,     /* and the error has been printed */
-  HBR_SCRIPT_INCOMPLETE, /* nothing was run; only if more may follow */
+  HBR_SCRIPT_INCOMPLETE, /* nothing was run; only at the prompt */
   HBR_SCRIPT_EXITED,
 } HbrScriptOutcome;
 
-/* Checks all of @source, so that a slip in its last line changes nothing, then runs it up to the
- * first failure. Errors are placed by @file_name and line, unless that is NULL. */
+typedef enum
+{
+  HBR_SCRIPT_STOP_AT_FAILURE,
+  HBR_SCRIPT_KEEP_GOING,
+  HBR_SCRIPT_AT_PROMPT, /* stops at a failure too; more lines may follow */
+} HbrScriptMode;
+
+/* Checks all of @source, so that a slip in its last line changes nothing, then runs it.
+ * Errors are placed by @file_name and line, unless that is NULL. */
 HbrScriptOutcome hbr_script_run (HbrGateway *gateway, const GString *source, const char *file_name,
-                                 gboolean more_may_follow);
+                                 HbrScriptMode mode);

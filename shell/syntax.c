@@ -2,8 +2,13 @@
 
 #include <string.h>
 
+#include "shell/numbers.h"
+
 #define MAX_NESTING 16
 #define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+#define MORE_DIGITS "(_?[0-9])*+"
+#define INTEGER "(0|-?[1-9]" MORE_DIGITS ")"
+#define DECIMAL "(" INTEGER "|-0)(?=.)(\\.[0-9]" MORE_DIGITS ")?([eE][-+]?[0-9]+)?"
 
 /* Web pages and word processors curl quotes, and turn those that follow a digit into primes. */
 #define SINGLE_QUOTES "'‘’′"
@@ -184,27 +189,75 @@ take_arrow (Parser *parser)
   return take (parser, "=>") || take (parser, "⇒");
 }
 
-/* A key, a boolean or an integer. Ruby would store 010 as 8 and 1.50 as 1.5, so those need quotes.
- */
 static gboolean
-parse_word (Parser *parser, GString *text, GError **error)
+take_word (Parser *parser, GString *text, GError **error)
 {
-  gsize length = strspn (parser->next, WORD_CHARACTERS "-.:");
-  Parser ahead;
+  gsize length = strspn (parser->next, WORD_CHARACTERS "+-.:");
 
   if (length == 0)
     return expected (parser, "a value", error);
-
   g_string_append_len (text, parser->next, (gssize)length);
   parser->next += length;
+  return TRUE;
+}
+
+/* Drops the underscores from @text if it matches @pattern. */
+static gboolean
+is_number (GString *text, const char *pattern)
+{
+  if (!g_regex_match_simple (pattern, text->str, 0, 0))
+    return FALSE;
+  g_string_replace (text, "_", "", 0);
+  return TRUE;
+}
+
+/* Multiplies the integer @text by those that follow it, as in 24 * 60 * 60. */
+static gboolean
+parse_factors (Parser *parser, GString *text, GError **error)
+{
+  for (skip_blanks (parser); take (parser, "*"); skip_blanks (parser))
+    {
+      g_autoptr (GString) factor = g_string_new (NULL);
+      gint64 left, right, product;
+
+      skip_blank_lines (parser);
+      if (!take_word (parser, factor, error))
+        return FALSE;
+      if (!is_number (factor, "^" INTEGER "$")
+          || !g_ascii_string_to_signed (text->str, 10, G_MININT64, G_MAXINT64, &left, NULL)
+          || !g_ascii_string_to_signed (factor->str, 10, G_MININT64, G_MAXINT64, &right, NULL)
+          || __builtin_mul_overflow (left, right, &product))
+        return hbr_fail (error, "%s * %s is no 64-bit integer", text->str, factor->str);
+      g_string_printf (text, "%" G_GINT64_FORMAT, product);
+    }
+  return TRUE;
+}
+
+/* A key, a boolean, nil or a number, as the text that Ruby makes of it: 1.50 becomes 1.5. Ruby
+ * would store 010 as 8, so that needs quotes. */
+static gboolean
+parse_word (Parser *parser, GString *text, GError **error)
+{
+  Parser ahead;
+
+  if (!take_word (parser, text, error))
+    return FALSE;
   ahead = *parser;
   if (take_arrow (&ahead))
     return TRUE;
 
   if (g_ascii_strcasecmp (text->str, "true") == 0 || g_ascii_strcasecmp (text->str, "false") == 0)
     g_string_ascii_down (text);
-  else if (g_regex_match_simple ("^(0|-?[1-9](_?[0-9])*+)$", text->str, 0, 0))
-    g_string_replace (text, "_", "", 0);
+  else if (g_str_equal (text->str, "nil"))
+    g_string_truncate (text, 0);
+  else if (is_number (text, "^" INTEGER "$"))
+    return parse_factors (parser, text, error);
+  else if (is_number (text, "^" DECIMAL "$"))
+    {
+      g_autofree char *shortest = hbr_format_double (g_ascii_strtod (text->str, NULL));
+
+      g_string_assign (text, shortest);
+    }
   else if (*ahead.next == '=')
     return hbr_fail (error, "write %s => VALUE, with an arrow", text->str);
   else
@@ -402,4 +455,23 @@ hbr_straighten_quotes (GString *text)
   g_string_replace (text, "‘", "'", 0);
   g_string_replace (text, "’", "'", 0);
   g_string_replace (text, "′", "'", 0);
+}
+
+void
+hbr_decode_hex_escapes (GString *text)
+{
+  gsize length = 0;
+
+  for (Parser parser = { .next = text->str }; parser.next < text->str + text->len;)
+    {
+      Parser ahead = parser;
+      guint byte;
+
+      if (take (&ahead, "\\x") && take_digits (&ahead, 16, 2, 2, &byte))
+        parser = ahead;
+      else
+        byte = (guchar)*parser.next++;
+      text->str[length++] = (char)byte;
+    }
+  g_string_truncate (text, length);
 }

@@ -16,3 +16,6 @@ GPtrArray *hbr_parse (const char *source, gsize length, guint *line, GError **er
 
 /* Replaces curly single quotes, where a word processor has left no straight one. */
 void hbr_straighten_quotes (GString *text);
+
+/* Replaces each \xNN by its byte. */
+void hbr_decode_hex_escapes (GString *text);

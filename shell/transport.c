@@ -191,8 +191,8 @@ flush (ThriftTransport *transport, GError **error)
          || hbr_fail (error, "%s", last_failure ());
 }
 
-static gboolean
-end_message (ThriftTransport *transport, GError **error)
+gboolean
+hbr_transport_end_message (ThriftTransport *transport, GError **error)
 {
   return TRUE;
 }
@@ -212,9 +212,9 @@ hbr_transport_class_init (HbrTransportClass *class)
   class->open = open_transport;
   class->close = close_transport;
   class->read = read_some;
-  class->read_end = end_message;
+  class->read_end = hbr_transport_end_message;
   class->write = write_all;
-  class->write_end = end_message;
+  class->write_end = hbr_transport_end_message;
   class->flush = flush;
 }
 

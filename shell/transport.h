@@ -13,7 +13,12 @@ typedef struct
   char *ca_file; /* or NULL, for the system's authorities */
   char *certificate_file;
   char *key_file;
+  char *principal;  /* the gateway's, or NULL for no Kerberos */
+  guint protection; /* the HbrProtections to accept */
 } HbrEndpoint;
 
 /* Makes a closed transport, which can be opened again and again. @endpoint must outlive it. */
 ThriftTransport *hbr_transport_new (const HbrEndpoint *endpoint);
+
+/* A read_end or write_end that has nothing to do. c_glib has no default. */
+gboolean hbr_transport_end_message (ThriftTransport *transport, GError **error);

@@ -1,23 +1,18 @@
-/* put, append, incr, delete and deleteall. */
+/* put, append and incr. */
 
+#include "shell/attributes.h"
+#include "shell/cells.h"
 #include "shell/handlers.h"
 #include "shell/output.h"
 
-static GByteArray *
-bytes_of (const HbrRequest *request, const char *parameter)
-{
-  return hbr_value_to_bytes (hbr_value_find (request->arguments, parameter));
-}
-
-/* A write to a bare family goes to its empty qualifier, which is how NULL is sent. */
+/* A write to a bare family goes to its empty qualifier. */
 static void
 split_column (const HbrRequest *request, GByteArray **family, GByteArray **qualifier)
 {
-  Thrift2TColumn *column = hbr_column_new (hbr_value_find (request->arguments, "COLUMN"));
+  const HbrColumn column = hbr_column_parse (hbr_value_find (request->arguments, "COLUMN"));
 
-  *family = g_steal_pointer (&column->family);
-  *qualifier = g_steal_pointer (&column->qualifier);
-  g_object_unref (column);
+  *family = hbr_slice_to_array (column.family);
+  *qualifier = hbr_slice_to_array (column.qualifier);
 }
 
 static Thrift2TColumnValue *
@@ -26,7 +21,7 @@ new_cell (const HbrRequest *request)
   Thrift2TColumnValue *cell = g_object_new (THRIFT2_TYPE_T_COLUMN_VALUE, NULL);
 
   split_column (request, &cell->family, &cell->qualifier);
-  cell->value = bytes_of (request, "VALUE");
+  cell->value = hbr_request_get_bytes (request, "VALUE");
   return cell;
 }
 
@@ -36,7 +31,8 @@ hbr_run_put (const HbrRequest *request, GError **error)
   const HbrValue *timestamp = hbr_value_find (request->arguments, "TIMESTAMP");
   g_autoptr (Thrift2TPut) put = g_object_new (THRIFT2_TYPE_T_PUT, NULL);
 
-  put->row = bytes_of (request, "ROW");
+  put->row = hbr_request_get_bytes (request, "ROW");
+  put->__isset_attributes = hbr_add_attributes (put->attributes, request->arguments);
   g_ptr_array_add (put->columnValues, new_cell (request));
   if (timestamp != NULL)
     HBR_SET (put, timestamp, timestamp->number);
@@ -55,7 +51,8 @@ hbr_run_append (const HbrRequest *request, GError **error)
   g_autoptr (Thrift2TAppend) append = g_object_new (THRIFT2_TYPE_T_APPEND, NULL);
   g_autoptr (Thrift2TResult) result = g_object_new (THRIFT2_TYPE_T_RESULT, NULL);
 
-  append->row = bytes_of (request, "ROW");
+  append->row = hbr_request_get_bytes (request, "ROW");
+  append->__isset_attributes = hbr_add_attributes (append->attributes, request->arguments);
   g_ptr_array_add (append->columns, new_cell (request));
   if (!HBR_CALL (request->gateway, error, append, &result, request->table, append))
     return FALSE;
@@ -81,52 +78,9 @@ hbr_run_incr (const HbrRequest *request, GError **error)
 
   split_column (request, &column->family, &column->qualifier);
   HBR_SET (column, amount, hbr_value_find_number (request->arguments, "AMOUNT", 1));
-  increment->row = bytes_of (request, "ROW");
+  increment->row = hbr_request_get_bytes (request, "ROW");
+  increment->__isset_attributes = hbr_add_attributes (increment->attributes, request->arguments);
   g_ptr_array_add (increment->columns, column);
   return HBR_CALL (request->gateway, error, increment, &result, request->table, increment)
          && hbr_print_counter (result, error);
-}
-
-static gboolean
-delete_versions (const HbrRequest *request, Thrift2TDeleteType of_column,
-                 Thrift2TDeleteType of_family, GError **error)
-{
-  const HbrValue *name = hbr_value_find (request->arguments, "COLUMN");
-  const HbrValue *timestamp = hbr_value_find (request->arguments, "TIMESTAMP");
-  g_autoptr (Thrift2TDelete) delete = g_object_new (THRIFT2_TYPE_T_DELETE, NULL);
-
-  delete->row = bytes_of (request, "ROW");
-  if (timestamp != NULL)
-    HBR_SET (delete, timestamp, timestamp->number);
-
-  /* Only deleteall takes no column, or '', to mean the whole row. */
-  if (of_family != THRIFT2_T_DELETE_TYPE_DELETE_FAMILY || (name != NULL && name->text->len > 0))
-    {
-      Thrift2TColumn *column = hbr_column_new (name);
-
-      column->timestamp = delete->timestamp;
-      column->__isset_timestamp = delete->__isset_timestamp;
-      g_ptr_array_add (delete->columns, column);
-      delete->__isset_columns = TRUE;
-      HBR_SET (delete, deleteType, column->__isset_qualifier ? of_column : of_family);
-    }
-
-  if (delete->deleteType == THRIFT2_T_DELETE_TYPE_DELETE_FAMILY_VERSION && timestamp == NULL)
-    return hbr_fail (
-        error, "delete needs 'family:qualifier' or a timestamp; deleteall removes a whole family");
-  return HBR_CALL (request->gateway, error, delete_single, request->table, delete);
-}
-
-gboolean
-hbr_run_delete (const HbrRequest *request, GError **error)
-{
-  return delete_versions (request, THRIFT2_T_DELETE_TYPE_DELETE_COLUMN,
-                          THRIFT2_T_DELETE_TYPE_DELETE_FAMILY_VERSION, error);
-}
-
-gboolean
-hbr_run_deleteall (const HbrRequest *request, GError **error)
-{
-  return delete_versions (request, THRIFT2_T_DELETE_TYPE_DELETE_COLUMNS,
-                          THRIFT2_T_DELETE_TYPE_DELETE_FAMILY, error);
 }

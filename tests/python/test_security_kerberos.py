@@ -35,6 +35,7 @@ from support.secure import (
     sasl_client,
     tls_context,
 )
+from support.shell import Shell
 from support.stubs import ops, t2
 from support.tables import create_table, make_put, table_name, values
 
@@ -387,6 +388,41 @@ def test_a_client_learns_who_it_is(guarded, start):
     ):
         with client:
             assert client.whoAmI() == ops.Identity(user, authentication, own, kerberos)
+
+
+@pytest.fixture
+def as_alice(kdc, tmp_path, monkeypatch):
+    kdc.kinit("alice", cache=f"FILE:{tmp_path}/ticket")
+    monkeypatch.setenv("KRB5CCNAME", f"FILE:{tmp_path}/ticket")
+
+
+@pytest.mark.parametrize("level", QOPS)
+def test_the_shell_logs_in_at_each_level(guarded, as_alice, level):
+    shell = Shell(guarded.port, "--kerberos", "gateway", "--qop", level)
+    value = level * 200_000  # the reply takes several frames
+    script = f"put 'alices', 'shell', 'cf', '{value}'; get 'alices', 'shell'; whoami"
+    printed = shell.run(input=script).stdout
+    assert f"value={value}\n" in printed
+    assert "alice (auth:KERBEROS)" in printed
+    assert "AccessDeniedException" in shell.error("scan 'bobs'")
+
+
+def test_the_shell_explains_a_failed_login(start, guarded, as_alice, tmp_path):
+    private = start({QOP: "privacy"}).port
+    assert Shell(private, "--kerberos", f"gateway/_HOST@{REALM}").field("user", "whoami") == [
+        "alice"
+    ]
+    refusals = {
+        "requires Kerberos": Shell(private),
+        "--qop is 'integrity'": Shell(private, "--kerberos=gateway", "--qop=auth-int"),
+        "not found in Kerberos database": Shell(private, "--kerberos=absent"),
+        "the gateway refused": Shell(private, "--kerberos=HTTP"),
+        "this port does not": Shell(start().port, "--kerberos=gateway"),
+    }
+    for message, shell in refusals.items():
+        assert message in shell.error("list")
+    (tmp_path / "ticket").unlink()
+    assert "kinit" in Shell(private, "--kerberos=gateway").error("list")
 
 
 def test_curl_negotiates(guarded, kdc, tmp_path):

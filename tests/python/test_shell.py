@@ -8,27 +8,12 @@ import pytest
 
 from localhbase.cache import SOURCE
 from localhbase.ports import HOST, free_port
+from localhbase.process import wait_until
 from support.secure import Identity
+from support.shell import *  # noqa: F403
 from support.shell import Shell, Terminal
 from support.stubs import t2
-from support.tables import make_put, table_name, unique_name, values
-
-
-@pytest.fixture
-def shell(gateway_port):
-    return Shell(gateway_port())
-
-
-@pytest.fixture
-def offline():
-    """A shell with no gateway to talk to."""
-    return Shell(free_port())
-
-
-@pytest.fixture
-def t(table):
-    """A fresh table's name, as it is typed."""
-    return f"'{table.decode()}'"
+from support.tables import make_put, unique_name, values
 
 
 def stored(client, table):
@@ -83,6 +68,7 @@ def test_reads_select_columns_and_versions(shell, t):
         "{columns => 'cf', timestamp => 2}": "a2 b2",
         "TIMESTAMP => '1970-01-01T00:00:00.001'": "a1 b1",
         "TIMERANGE => [1, 3], VERSIONS => 9, COLUMN => 'cf:b'": "b2 b1",
+        "CONSISTENCY => 'TIMELINE', REGION_REPLICA_ID => 0": "a3 b3",
         "FILTER => \"QualifierFilter(=, 'binary:b')\"": "b3",
     }
     for options, cells in expected.items():
@@ -106,6 +92,7 @@ def test_scans_select_rows(shell, client, new_table):
         r'ROWPREFIXFILTER => "b\xFF"': r"b\xFF",
         r'ROWPREFIXFILTER => "\xFF"': r"\xFF \xFF\xFF",
         "ROWPREFIXFILTER => 'none'": "",
+        "LIMIT => 1, READ_TYPE => 'STREAM', ISOLATION_LEVEL => 'READ_UNCOMMITTED'": "a",
     }
     for options, keys in expected.items():
         assert shell.field("row", f"scan '{table.decode()}', {options}") == keys.split(), options
@@ -167,6 +154,43 @@ def test_each_delete_removes_what_it_names(shell, new_table):
     assert "deleteall removes a whole family" in shell.error(f"delete {t}, 0, 'f'")
 
 
+def test_deleteall_by_prefix(shell, client, table, t):
+    doomed = [b"b", b"b\0", b"b\\x41", b"b\xff\xff", *(b"b%03d" % i for i in range(250))]
+    rows = [b"a\xff", *doomed, b"c"]
+    client.putMultiple(table, [make_put(row, timestamp=5) for row in rows])
+    client.put(table, make_put(b"b", qualifier=b"other", timestamp=9))
+    prefix = f"deleteall {t}, {{ROWPREFIXFILTER => 'b', CACHE => 100}}"
+
+    assert "NoSuchColumnFamilyException" in shell.error(f"{prefix}, 'typo'")
+    shell.lines(f"{prefix}, '', 4")
+    assert shell.lines(f"{prefix}, 'cf:other'; count {t}") == ["1 row(s)", f"{len(rows)} row(s)"]
+    assert shell.field("column", f"get {t}, 'b'") == ["cf:q"]
+    assert shell.json(prefix) == [{"count": len(doomed)}]
+    assert list(stored(client, table)) == [b"a\xff", b"c"]
+
+
+def test_writes_take_a_time_to_live(shell, client, table, t):
+    shell.lines(f"""
+        put {t}, 'kept', 'cf', 1, {{TTL => 60 * 60 * 1000}}
+        put {t}, 'long expired', 'cf', 1, 1000, {{TTL => 60 * 60 * 1000}}
+        put {t}, 'put', 'cf', 1, TTL => 1; incr {t}, 'incr', 'cf', TTL => 1
+        append {t}, 'append', 'cf', 'v', TTL => 1
+    """)
+    wait_until(lambda: list(stored(client, table)) == [b"kept"], "the cells to expire")
+
+
+def test_attributes_reach_hbase(shell, t):
+    """HBase acts on these two attributes, which shows that they arrive."""
+    one_second = r"'_ttl' => " + r'"\0\0\0\0\0\0\x03\xE8"'
+    shell.lines(f"""
+        put {t}, 'expired', 'cf', 1, 1000, ATTRIBUTES => {{{one_second}, 'more' => 1}}
+        deleteall {t}, 'marked', ATTRIBUTES => {{'more' => 1}}
+    """)
+    assert shell.json(f"get {t}, 'expired'; scan {t}") == []
+    raw = f"scan {t}, STARTROW => 'm', ATTRIBUTES => {{'_raw_' => 1}}"
+    assert shell.field("type", raw) == ["DeleteFamily"]
+
+
 def test_future_cells_are_marked(shell, t):
     warning, *_, cell, _, _, note = shell.lines(
         f"put {t}, 'r', 'cf:a', 'v', 1700000000000000; put {t}, 'r', 'cf:b', 'v'; get {t}, 'r'"
@@ -175,41 +199,6 @@ def test_future_cells_are_marked(shell, t):
     assert cell == " cf:a timestamp=1700000000000000 (future), value=v"
     assert note.startswith("1 cell(s) dated in the future")
     assert [each.get("future") for each in shell.json(f"scan {t}")] == [True, None]
-
-
-def test_create_alter_and_describe(shell, client):
-    name = unique_name()
-    t = f"'{name.decode()}'"
-
-    def families():
-        return {each.name: each for each in client.getTableDescriptor(table_name(name)).columns}
-
-    shell.lines(f"""
-        create {t}, 'plain', {{NAME => 'cf', VERSIONS => 3, TTL => '25 hours',
-          BLOOMFILTER => 'rowcol', CONFIGURATION => {{'k' => 'v'}}}}, SPLITS => ['g', "p\\x00"]
-    """)
-    regions = client.getAllRegionLocations(name)
-    assert [each.regionInfo.startKey for each in regions] == [b"", b"g", b"p\0"]
-    before = families()
-
-    shell.lines(f"alter {t}, {{NAME => 'cf', VERSIONS => 5}}, 'new', MAX_FILESIZE => '20 GB'")
-    after = families()
-    assert after[b"plain"] == before[b"plain"]
-    cf = after[b"cf"]
-    assert (cf.maxVersions, cf.timeToLive, cf.configuration) == (5, 90000, {"k": "v"})
-    assert cf.bloomnFilterType == t2.TBloomFilterType.ROWCOL
-
-    assert "no family 'typo'" in shell.error(f"alter {t}, 'more', 'delete' => 'typo'")
-    shell.lines(f"alter {t}, {{NAME => 'plain', METHOD => 'delete'}}, {{'delete' => 'new'}}")
-    assert families() == {b"cf": cf}
-
-    state, _, heading, line, _, count = shell.lines(f"describe {t}")
-    assert (state, count) == (f"Table {name.decode()} is ENABLED", "1 row(s)")
-    assert heading == "COLUMN FAMILIES DESCRIPTION"
-    assert "TTL => '90000 SECONDS (1 DAY 1 HOUR)', VERSIONS => '5'" in line
-    original, copy = shell.json(f"desc {t}; create {t[:-1]}2', {line}; desc {t[:-1]}2'")
-    assert copy["families"] == original["families"]
-    assert original["attributes"]["MAX_FILESIZE"] == str(20 << 30)
 
 
 def test_a_namespace_and_its_table_from_birth_to_death(shell, client):
@@ -255,7 +244,9 @@ def test_the_examples_in_help_and_the_manual_run(shell):
         assert name in manual
         assert name in man_page
     session = "\n".join(re.findall(r"^hbridge> .*", manual, re.MULTILINE))
-    assert "value=hello again" in shell.run("-c", session).stdout
+    output = shell.run("-c", session, input="y\ny\n").stdout
+    for shown in re.findall(r"value=.*|\d+ tables succ.*|Total number.*", manual):
+        assert shown in output
 
 
 def test_pasted_lines_work(shell, t):
@@ -281,6 +272,13 @@ def test_a_script_is_checked_whole_and_stops_at_a_failure(shell, client, table, 
     assert stored(client, table) == {b"a": b"1"}
 
 
+def test_a_script_can_keep_going(shell, offline, client, table, t):
+    script = f"drop 'absent'\nput {t}, 'a', 'cf', 1\nexit\nput {t}, 'b', 'cf', 2"
+    assert "stdin:1: TableNotFound" in shell.run("-k", input=script, status=1).stderr
+    assert stored(client, table) == {b"a": b"1"}
+    assert offline.run("--keep-going", input=script, status=1).stderr.count("ERROR") == 1
+
+
 def test_a_misspelt_table_gets_a_suggestion(shell, t):
     assert shell.error(f"scan {t[:-2]}'").endswith(f"; did you mean {t}?\n")
 
@@ -304,6 +302,35 @@ def test_a_misspelt_table_gets_a_suggestion(shell, t):
         ("scan 't', {LIMIT => 1", "expected a comma or } before the end"),
         ("scan 't", "expected a closing '"),
         ("scan " + "[" * 1000, "nest more than 16 deep"),
+        ("put 't', 'r', 'f', 1.2.3", "1.2.3 needs quotes"),
+        ("put 't', 'r', 'f', 4294967296 * 4294967296", "is no 64-bit integer"),
+        ("put 't', 'r', 'f', 1, {TTL => '1 DAY'}", "TTL must be a positive number of milli"),
+        ("put 't', 'r', 'f', 1, ATTRIBUTES => 'a'", "ATTRIBUTES must be {'key'"),
+        ("scan 't', LIMIT => 1.5", "LIMIT must be a number"),
+        ("scan 't', FORMATTER => 'toJson'", "FORMATTER must be toStringBinary or toString"),
+        ("scan 't', FORMATTER_CLASS => 'my.Class'", "FORMATTER_CLASS must be org.apache"),
+        ("scan 't', COLUMNS => [['f']]", "COLUMNS must be 'family"),
+        ("scan 't', STARTROW => ['a']", "STARTROW must be a string"),
+        ("get 't', ['a', 'b']", "ROW must be a string"),
+        ("deleteall 't', {ROWPREFIXFILTER => ''}", "truncate removes all rows"),
+        ("deleteall 't', {CACHE => 5}", "needs a ROW or a ROWPREFIXFILTER"),
+        ("deleteall 't', 'r', ROWPREFIXFILTER => 'r'", "not both"),
+        ("deleteall 'hbase:meta', ROWPREFIXFILTER => 't'", "one at a time"),
+        ("create 't', 'f', NUMREGIONS => 3", "NUMREGIONS and SPLITALGO need each other"),
+        ("create 't', 'f', NUMREGIONS => 3, SPLITALGO => 'Hex'", "must be HexStringSplit or"),
+        ("create 't', 'f', SPLITS => 'a', SPLITS_FILE => 'b'", "not both"),
+        ("create 't', 'f', {SPLITS => 'a'}, {SPLITS => 'b'}", "SPLITS is given twice"),
+        ("create 't', 'f', SPLITS_FILE => 'absent'", "No such file"),
+        ("create 't', 'f', SPLITS_FILE => '/dev/null'", "/dev/null holds no keys"),
+        ("create 't', {NAME => ['f', 'g']}", "a family has one NAME"),
+        ("create 't', {NAME => 'f', ENCRYPTION_KEY => 'k'}", "needs the master key"),
+        ("create 't', 'f', COPROCESSOR => 'my.Class'", "a coprocessor is 'jar|class"),
+        ("create 't', 'f', COPROCESSOR => {CLASS => 'a'}", "unknown option 'CLASS'"),
+        ("list_regions 't', {}, ['SIZES']", "FIELDS must be SERVER_NAME or"),
+        ("list_regions 't', LOCALITY_THRESHOLD => 80", "from 0 to 1"),
+        ("status 'replication'", "FORMAT must be summary or simple or detailed"),
+        ("compact 't', 'f', 'MOB'", "TYPE must be NORMAL"),
+        ("list; y", "unknown command 'y'"),
         ("put 't', 010, 'f', 1", "010 needs quotes"),
         ("put 't', 'r', 'f', 1, 9223372036854775808", "TIMESTAMP must be milliseconds"),
         ("put 't', 'r', 'f', \"#{i}\"", "needs Ruby"),
@@ -327,6 +354,8 @@ def test_bad_files_and_flags_are_explained(offline, tmp_path):
         script.write_text("list\nlist 'é'", encoding)
         assert f":{line}: this is not UTF-8 text" in offline.run(script, status=1).stderr
     assert "did you mean --port?" in offline.run("--prot=1", status=2).stderr
+    assert "--qop needs --kerberos" in offline.run("--qop=privacy", status=2).stderr
+    assert "not 'all'" in offline.run("--kerberos=hbase", "--qop=all", status=2).stderr
 
 
 def test_a_silent_gateway_is_given_up_on(tmp_path):
@@ -390,6 +419,7 @@ def test_completion_and_wrapping(shell, client, table, tmp_path):
             "                 " + "v" * 8,
             "1 row(s)",
         ]
+        assert "value=76\n" in terminal.enter(f"get '{table.decode()}', 'a', form\t => toH\t")
         terminal.type("is_\t")
         terminal.expect("is_enabled  is_disabled\n")
 

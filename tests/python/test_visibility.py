@@ -11,6 +11,7 @@ from localhbase.jvm import Jvm, JvmOptions
 from localhbase.process import wait_until
 from support.calls import long, refusal, row_cells, scanned_rows
 from support.clients import open_client
+from support.shell import *  # noqa: F403
 from support.stubs import t2
 from support.tables import make_put, table_name
 
@@ -25,7 +26,7 @@ SUPERUSER = {"HADOOP_USER_NAME": "labels-admin"}
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
+def hbridge(tmp_path_factory):
     """Its user holds the labels red and blue, but not secret."""
     directory = tmp_path_factory.mktemp("visibility")
     with (
@@ -39,7 +40,7 @@ def client(tmp_path_factory):
         site = client_settings(hbase.zookeeper_port)
         with Jvm(directory / "grant", arguments, site, JvmOptions(env=SUPERUSER)) as grant:
             assert grant.wait() == 0, grant.log()
-        yield client
+        yield hbridge
 
 
 def claiming(*labels):
@@ -80,3 +81,15 @@ def test_a_bad_expression_stores_nothing(client, table, expression):
     put = make_put(b"row", **only_for(expression))
     assert expression in refusal(t2.TIOError, client.put, table, put)
     assert scanned_rows(client, table) == []
+
+
+def test_the_shell_writes_reads_and_deletes_by_label(shell, t):
+    long_expression = " | ".join(["red"] * 30)
+    shell.lines(f"""
+        put {t}, 'a', 'cf:q', 'red', VISIBILITY => '{long_expression}'
+        put {t}, 'b', 'cf:q', 'blue', VISIBILITY => 'blue'
+    """)
+    reads = f"scan {t}, AUTHORIZATIONS => ['red']; get {t}, 'b', AUTHORIZATIONS => 'red'"
+    assert shell.field("value", reads) == ["red"]
+    assert shell.field("value", f"deleteall {t}, 'b'; scan {t}") == ["red", "blue"]
+    assert shell.field("value", f"deleteall {t}, 'b', VISIBILITY => 'blue'; scan {t}") == ["red"]

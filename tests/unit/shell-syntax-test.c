@@ -1,6 +1,6 @@
 /* Properties of the shell's input, on random data from a fixed seed. */
 
-#include "shell/parameters.h"
+#include "shell/binding.h"
 #include "shell/syntax.h"
 #include "shell/units.h"
 

@@ -11,8 +11,13 @@ import subprocess
 import termios
 from pathlib import Path
 
+import pytest
+
 from localhbase.hbridge import build_directory
+from localhbase.ports import free_port
 from localhbase.process import PATIENCE_S, wait_until
+
+__all__ = ["offline", "shell", "t"]
 
 # A sanitizer's usual exit status, 1, would pass for a failed command.
 ENVIRONMENT = {
@@ -97,6 +102,10 @@ class Terminal:
         wait_until(lambda: not termios.tcgetattr(self.master)[3] & termios.ICANON, "the editor")
         os.write(self.master, keys.encode())
 
+    def answer(self, line):
+        """Types a line that is read without the editor."""
+        os.write(self.master, f"{line}\n".encode())
+
     def is_asleep(self):
         return Path(f"/proc/{self.child.pid}/stat").read_text().split()[2] == "S"
 
@@ -113,3 +122,20 @@ class Terminal:
     def leave(self, keys):
         self.type(keys)
         return self.child.wait(PATIENCE_S)
+
+
+@pytest.fixture
+def shell(gateway_port):
+    return Shell(gateway_port())
+
+
+@pytest.fixture
+def offline():
+    """A shell with no gateway to talk to."""
+    return Shell(free_port())
+
+
+@pytest.fixture
+def t(table):
+    """A fresh table's name, as it is typed."""
+    return f"'{table.decode()}'"

@@ -1,0 +1,140 @@
+#include "shell/columns.h"
+
+#include "shell/gateway.h"
+#include "shell/output.h"
+#include "shell/types.h"
+
+HbrColumn
+hbr_column_parse (const HbrValue *name)
+{
+  HbrColumn column = { 0 };
+  HbrSlice ending = HBR_NO_SLICE;
+
+  hbr_slice_split (hbr_value_slice (name), ':', &column.family, &column.qualifier);
+  for (gsize i = 0; i < column.qualifier.length; i++)
+    if (column.qualifier.data[i] == ':')
+      ending = hbr_slice_skip (column.qualifier, i + 1);
+
+  column.formatter = hbr_formatter_find (ending);
+  if (column.formatter != NULL)
+    column.qualifier.length -= ending.length + 1;
+  else
+    column.doubtful_ending = ending;
+  return column;
+}
+
+Thrift2TColumn *
+hbr_column_to_thrift (const HbrColumn *column)
+{
+  Thrift2TColumn *thrift = g_object_new (THRIFT2_TYPE_T_COLUMN, NULL);
+
+  thrift->family = hbr_slice_to_array (column->family);
+  if (column->qualifier.data != NULL)
+    HBR_SET (thrift, qualifier, hbr_slice_to_array (column->qualifier));
+  return thrift;
+}
+
+static void
+collect (GArray *columns, const HbrValue *value, gboolean names_columns)
+{
+  names_columns |= hbr_value_is (value, "COLUMN") || hbr_value_is (value, "COLUMNS");
+  if (names_columns && value->kind == HBR_VALUE_TEXT)
+    {
+      const HbrColumn column = hbr_column_parse (value);
+
+      g_array_append_val (columns, column);
+    }
+  else if (names_columns || value->key == NULL)
+    for (guint i = 0; i < value->items->len; i++)
+      collect (columns, hbr_value_at (value, i), names_columns);
+}
+
+GArray *
+hbr_columns_collect (const HbrValue *arguments)
+{
+  GArray *columns = g_array_new (FALSE, FALSE, sizeof (HbrColumn));
+
+  collect (columns, arguments, FALSE);
+  return columns;
+}
+
+static HbrColumn *
+column_at (const GArray *columns, guint index)
+{
+  return &g_array_index (columns, HbrColumn, index);
+}
+
+gboolean
+hbr_columns_to_thrift (const GArray *columns, GPtrArray *thrift_columns)
+{
+  for (guint i = 0; i < columns->len; i++)
+    g_ptr_array_add (thrift_columns, hbr_column_to_thrift (column_at (columns, i)));
+  return columns->len > 0;
+}
+
+static gboolean
+is_column_of (const HbrColumn *column, const Thrift2TColumnValue *cell)
+{
+  return hbr_slice_equal (column->family, hbr_slice_from_array (cell->family))
+         && hbr_slice_equal (column->qualifier, hbr_slice_from_array (cell->qualifier));
+}
+
+const HbrFormatter *
+hbr_columns_get_formatter (const GArray *columns, const Thrift2TColumnValue *cell)
+{
+  for (guint i = 0; i < columns->len; i++)
+    if (column_at (columns, i)->formatter != NULL && is_column_of (column_at (columns, i), cell))
+      return column_at (columns, i)->formatter;
+  return NULL;
+}
+
+gboolean
+hbr_columns_are_in_doubt (const GArray *columns)
+{
+  for (guint i = 0; i < columns->len; i++)
+    if (column_at (columns, i)->doubtful_ending.data != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+void
+hbr_columns_confirm (GArray *columns, const Thrift2TResult *row)
+{
+  for (guint i = 0; i < columns->len; i++)
+    {
+      HbrColumn *column = column_at (columns, i);
+
+      for (guint j = 0; column->doubtful_ending.data != NULL && j < row->columnValues->len; j++)
+        if (is_column_of (column, g_ptr_array_index (row->columnValues, j)))
+          column->doubtful_ending = HBR_NO_SLICE;
+    }
+}
+
+static gboolean
+report_doubt (const HbrColumn *column, GError **error)
+{
+  g_autofree char *ending = hbr_slice_escape (column->doubtful_ending);
+  g_autofree char *qualifier = hbr_slice_escape (column->qualifier);
+  g_autoptr (GPtrArray) known = hbr_split_choices (HBR_FORMATTER_NAMES);
+
+  if (!hbr_looks_like_formatter (ending))
+    {
+      hbr_print_note ("'%s' is no formatter, and no cell has the qualifier '%s'", ending,
+                      qualifier);
+      return TRUE;
+    }
+
+  hbr_fail_unknown (error, "formatter", ending, known);
+  g_prefix_error (error, "no cell has the qualifier '%s', and it ends in the ", qualifier);
+  return FALSE;
+}
+
+gboolean
+hbr_columns_report_doubts (const GArray *columns, GError **error)
+{
+  for (guint i = 0; i < columns->len; i++)
+    if (column_at (columns, i)->doubtful_ending.data != NULL
+        && !report_doubt (column_at (columns, i), error))
+      return FALSE;
+  return TRUE;
+}

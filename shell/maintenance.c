@@ -1,0 +1,49 @@
+/* flush, compact, major_compact and split. The gateway tells whether TARGET is a table or a region.
+ */
+
+#include "shell/handlers.h"
+#include "shell/output.h"
+
+gboolean
+hbr_run_flush (const HbrRequest *request, GError **error)
+{
+  g_autoptr (GByteArray) target = hbr_request_get_bytes (request, "TARGET");
+  g_autoptr (GByteArray) family = hbr_request_get_bytes (request, "FAMILY");
+
+  return HBR_OPERATION (request->gateway, error, flush_regions, target, family);
+}
+
+static gboolean
+compact (const HbrRequest *request, gboolean major, GError **error)
+{
+  g_autoptr (GByteArray) target = hbr_request_get_bytes (request, "TARGET");
+  g_autoptr (GByteArray) family = hbr_request_get_bytes (request, "FAMILY");
+
+  return HBR_OPERATION (request->gateway, error, compact_regions, target, family, major);
+}
+
+gboolean
+hbr_run_compact (const HbrRequest *request, GError **error)
+{
+  return compact (request, FALSE, error);
+}
+
+gboolean
+hbr_run_major_compact (const HbrRequest *request, GError **error)
+{
+  return compact (request, TRUE, error);
+}
+
+gboolean
+hbr_run_split (const HbrRequest *request, GError **error)
+{
+  g_autoptr (GByteArray) target = hbr_request_get_bytes (request, "TARGET");
+  g_autoptr (GByteArray) key = hbr_request_get_bytes (request, "KEY");
+  gint32 count = 0;
+
+  if (!HBR_OPERATION (request->gateway, error, split_regions, &count, target, key))
+    return FALSE;
+  hbr_print_text ("%d region(s) split", count);
+  hbr_print_json ("{\"split\":%d}", count);
+  return TRUE;
+}

@@ -1,0 +1,169 @@
+#include "shell/query.h"
+
+#include "shell/attributes.h"
+#include "shell/output.h"
+
+/* The next three fill a field if its option is given, and say whether it is. */
+
+static gboolean
+find_bytes (const HbrValue *arguments, const char *option, GByteArray **field)
+{
+  const HbrValue *value = hbr_value_find (arguments, option);
+
+  if (value != NULL)
+    *field = hbr_value_to_bytes (value);
+  return value != NULL;
+}
+
+static gboolean
+find_time_range (const HbrValue *arguments, Thrift2TTimeRange **field)
+{
+  const HbrValue *exact = hbr_value_find (arguments, "TIMESTAMP");
+  const HbrValue *range = hbr_value_find (arguments, "TIMERANGE");
+
+  if (exact == NULL && range == NULL)
+    return FALSE;
+
+  *field = g_object_new (THRIFT2_TYPE_T_TIME_RANGE, NULL);
+  (*field)->minStamp = exact != NULL ? exact->number : hbr_value_at (range, 0)->number;
+  (*field)->maxStamp = exact != NULL ? exact->number + 1 : hbr_value_at (range, 1)->number;
+  return TRUE;
+}
+
+static gboolean
+find_authorizations (const HbrValue *arguments, Thrift2TAuthorization **field)
+{
+  const HbrValue *labels = hbr_value_find (arguments, "AUTHORIZATIONS");
+
+  if (labels == NULL)
+    return FALSE;
+
+  g_clear_object (field);
+  *field = g_object_new (THRIFT2_TYPE_T_AUTHORIZATION, NULL);
+  (*field)->__isset_labels = TRUE;
+  for (guint i = 0; i < labels->items->len; i++)
+    g_ptr_array_add ((*field)->labels, g_strdup (hbr_value_at (labels, i)->text->str));
+  return TRUE;
+}
+
+static Thrift2TConsistency
+find_consistency (const HbrValue *arguments)
+{
+  return g_str_equal (hbr_value_find_text (arguments, "CONSISTENCY", ""), "TIMELINE")
+             ? THRIFT2_T_CONSISTENCY_TIMELINE
+             : THRIFT2_T_CONSISTENCY_STRONG;
+}
+
+/* TGet and TScan have these fields in common, under the same names. */
+#define SET_SHARED_FIELDS(read, arguments, wanted)                                                 \
+  G_STMT_START                                                                                     \
+  {                                                                                                \
+    (read)->__isset_columns = hbr_columns_to_thrift (wanted, (read)->columns);                     \
+    (read)->__isset_timeRange = find_time_range (arguments, &(read)->timeRange);                   \
+    (read)->__isset_filterString = find_bytes (arguments, "FILTER", &(read)->filterString);        \
+    (read)->__isset_authorizations = find_authorizations (arguments, &(read)->authorizations);     \
+    (read)->__isset_attributes = hbr_add_attributes ((read)->attributes, arguments);               \
+    (read)->targetReplicaId = (gint32)hbr_value_find_number (arguments, "REGION_REPLICA_ID", -1);  \
+    (read)->__isset_targetReplicaId = (read)->targetReplicaId >= 0;                                \
+    HBR_SET (read, consistency, find_consistency (arguments));                                     \
+    HBR_SET (read, maxVersions, (gint32)hbr_value_find_number (arguments, "VERSIONS", 1));         \
+  }                                                                                                \
+  G_STMT_END
+
+Thrift2TGet *
+hbr_get_new (const HbrValue *arguments, const GArray *columns)
+{
+  Thrift2TGet *get = g_object_new (THRIFT2_TYPE_T_GET, NULL);
+
+  find_bytes (arguments, "ROW", &get->row);
+  SET_SHARED_FIELDS (get, arguments, columns);
+  return get;
+}
+
+/* The first key after all those that start with @prefix; empty if there is none. */
+static GByteArray *
+key_after_prefix (const HbrValue *prefix)
+{
+  GByteArray *key = hbr_value_to_bytes (prefix);
+
+  while (key->len > 0 && ++key->data[key->len - 1] == 0)
+    g_byte_array_set_size (key, key->len - 1);
+  return key;
+}
+
+/* A key just before @prefix; empty if there is none. */
+static GByteArray *
+key_before_prefix (const HbrValue *prefix)
+{
+  GByteArray *key = hbr_value_to_bytes (prefix);
+
+  if (key->len == 0)
+    return key;
+  if (key->data[key->len - 1]-- == 0)
+    return g_byte_array_set_size (key, key->len - 1);
+  return g_byte_array_append (key, (const guint8 *)"\xFF\xFF\xFF\xFF", 4);
+}
+
+void
+hbr_scan_set_prefix (Thrift2TScan *scan, const HbrValue *prefix)
+{
+  HBR_SET (scan, startRow,
+           scan->reversed ? key_after_prefix (prefix) : hbr_value_to_bytes (prefix));
+  HBR_SET (scan, stopRow, scan->reversed ? key_before_prefix (prefix) : key_after_prefix (prefix));
+}
+
+Thrift2TScan *
+hbr_scan_new (const HbrValue *arguments, const GArray *columns, gint64 page_rows)
+{
+  Thrift2TScan *scan = g_object_new (THRIFT2_TYPE_T_SCAN, NULL);
+  const HbrValue *prefix = hbr_value_find (arguments, "ROWPREFIXFILTER");
+  const char *read_type = hbr_value_find_text (arguments, "READ_TYPE", "DEFAULT");
+
+  SET_SHARED_FIELDS (scan, arguments, columns);
+  HBR_SET (scan, caching, (gint32)hbr_value_find_number (arguments, "CACHE", page_rows));
+  HBR_SET (scan, cacheBlocks, hbr_value_find_number (arguments, "CACHE_BLOCKS", TRUE) != 0);
+  HBR_SET (scan, reversed, hbr_value_find_number (arguments, "REVERSED", FALSE) != 0);
+  if (!g_str_equal (read_type, "DEFAULT"))
+    HBR_SET (scan, readType,
+             g_str_equal (read_type, "STREAM") ? THRIFT2_T_READ_TYPE_STREAM
+                                               : THRIFT2_T_READ_TYPE_PREAD);
+
+  scan->__isset_startRow = find_bytes (arguments, "STARTROW", &scan->startRow);
+  scan->__isset_stopRow = find_bytes (arguments, "STOPROW", &scan->stopRow)
+                          || find_bytes (arguments, "ENDROW", &scan->stopRow);
+  if (prefix != NULL)
+    hbr_scan_set_prefix (scan, prefix);
+  return scan;
+}
+
+static void
+explain_empty_range (const HbrValue *arguments)
+{
+  const HbrValue *start = hbr_value_find (arguments, "STARTROW");
+  const HbrValue *stop
+      = hbr_value_find (arguments, "STOPROW") ?: hbr_value_find (arguments, "ENDROW");
+  const gboolean reversed = hbr_value_find_number (arguments, "REVERSED", FALSE) != 0;
+  int order;
+
+  if (start == NULL || stop == NULL || start->text->len == 0 || stop->text->len == 0)
+    return;
+  order = hbr_slice_compare (hbr_value_slice (start), hbr_value_slice (stop));
+  if (reversed ? order < 0 : order > 0)
+    hbr_print_note ("the range is empty: keys sort as bytes, and %s",
+                    reversed ? "a reversed scan starts at the higher one"
+                             : "STARTROW is the higher one");
+}
+
+void
+hbr_explain_no_rows (const HbrValue *arguments)
+{
+  static const char *const keys[]
+      = { "ROW", "STARTROW", "STOPROW", "ENDROW", "ROWPREFIXFILTER", "FILTER" };
+
+  explain_empty_range (arguments);
+  for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
+    if (g_regex_match_simple ("\\\\x[[:xdigit:]]{2}", hbr_value_find_text (arguments, keys[i], ""),
+                              G_REGEX_RAW, 0))
+      hbr_print_note ("%s holds \\xNN as four characters; it is a byte only in double quotes",
+                      keys[i]);
+}

@@ -1,0 +1,35 @@
+/* What a command's handler is given: its bound arguments, and where to send its calls. */
+#pragma once
+
+#include <signal.h>
+
+#include "shell/gateway.h"
+#include "shell/value.h"
+
+typedef struct
+{
+  HbrGateway *gateway;       /* borrowed */
+  const HbrValue *arguments; /* borrowed */
+
+  /* The table to work on, in the three forms that it is needed in. Empty if there is none. */
+  char *table_text;
+  GByteArray *table;
+  Thrift2TTableName *table_name;
+} HbrRequest;
+
+/* Returns: a request about @table, which is "table" or "namespace:table". */
+HbrRequest hbr_request_make (HbrGateway *gateway, const HbrValue *arguments, const char *table);
+
+/* Frees the table's names. */
+void hbr_request_clear (HbrRequest *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (HbrRequest, hbr_request_clear)
+
+/* Returns: a copy of the argument for @parameter; empty if there is none. */
+GByteArray *hbr_request_get_bytes (const HbrRequest *request, const char *parameter);
+
+/* Set by Ctrl-C. Long commands look at it between calls. */
+extern volatile sig_atomic_t hbr_interrupted;
+
+/* Whether it makes sense to go on to other work after @error. It does not after Ctrl-C, or once the
+ * gateway or the output is lost. */
+gboolean hbr_may_go_on (const GError *error);

@@ -1,0 +1,135 @@
+"""The shell's commands for regions, snapshots and the cluster, checked against the service."""
+
+import getpass
+import re
+
+from localhbase.process import wait_until
+from support.operations import snapshot_name, start_keys, store_files
+from support.shell import *  # noqa: F403
+from support.shell import Shell, Terminal
+from support.tables import make_put, unique_name
+
+
+def test_regions_are_listed_and_located(shell, client, operations, new_table):
+    table = new_table(splits=[b"g", b"p\xff"])
+    t = f"'{table.decode()}'"
+    client.put(table, make_put(b"h"))
+    regions = operations.listRegions(table)
+    server = "{0.host},{0.port},{0.startCode}".format(regions[0].server)
+    names = [each.name.replace(b"\xff", rb"\xFF").decode() for each in regions]
+
+    listed = shell.json(f"list_regions {t}")
+    assert [each["region"] for each in listed] == names
+    assert listed[1] == {
+        "server": server,
+        "region": names[1],
+        "start_key": "g",
+        "end_key": r"p\xFF",
+        "size_mb": 0,
+        "requests": 1,
+        "locality": 0.0,
+    }
+    narrowed = "{SERVER_NAME => 'local', LOCALITY_THRESHOLD => 0.5}, ['end_key', 'REQ']"
+    assert shell.lines(f"list_regions {t}, {narrowed}") == [
+        " END_KEY | REQ |",
+        " ------- | --- |",
+        "       g |   0 |",
+        r"   p\xFF |   1 |",
+        "         |   0 |",
+        " 3 rows",
+    ]
+    assert "none of the table's 3 region(s)" in shell.run("-c", f"list_regions {t}, 'x'").stderr
+
+    located = f"locate_region {t}, ''; locate_region {t}, 'p'; locate_region {t}, 'p\\xFF'"
+    assert shell.field("region", located) == names
+    assert shell.field("server", located) == [server] * 3
+    assert f"{{ENCODED => {regions[0].encodedName}, NAME => '{names[0]}'" in shell.lines(located)[1]
+    (meta,) = operations.listRegions(b"hbase:meta")
+    (found,) = shell.json("locate_region 'hbase:meta', 'a,,1'")
+    assert found["encoded_name"] == meta.encodedName
+
+    splits = ["Total number of splits = 3", "g", r"p\xFF", "2 row(s)"]
+    assert shell.lines(f"get_splits {t}") == splits
+
+
+def test_flush_compact_and_split(shell, operations, new_table):
+    table = new_table(families=(b"f", b"g"), splits=[b"\xf0"])
+    t = f"'{table.decode()}'"
+    first, last = shell.field("region", f"list_regions {t}")
+
+    puts = f"""put {t}, 'a', 'f', 1; put {t}, "\\xF1", 'f', 1"""
+    shell.lines(f"{puts}; flush '{last}'")
+    assert store_files(operations, table) == [0, 1]
+    shell.lines(f"{puts}; flush {t}; {puts}; flush '{first}', 'f'; compact {t}, 'g'")
+    assert store_files(operations, table) == [2, 2]
+    shell.lines(f"major_compact {t}, 'f'")
+    wait_until(lambda: store_files(operations, table) == [1, 1], "the major compaction")
+
+    assert shell.json(f"split {t}, 'm'") == [{"split": 1}]
+    assert start_keys(operations, table) == [b"", b"m", b"\xf0"]
+    assert shell.field("key", f"get_splits {t}") == ["m", r"\xF0"]
+    assert "NoSuchColumnFamilyException" in shell.error(f"compact {t}, 'typo'")
+    assert shell.error(f"flush {t[:-2]}'").endswith(f"; did you mean {t}?\n")
+
+
+def test_a_snapshot_from_birth_to_death(shell, table, t, tmp_path):
+    name, clone = snapshot_name(), unique_name().decode()
+    shell.lines(f"""
+        put {t}, 'r', 'cf', 'then'; snapshot {t}, '{name}_unflushed', {{SKIP_FLUSH => true}}
+        snapshot {t}, '{name}'; put {t}, 'r', 'cf', 'now'
+    """)
+    assert shell.field("snapshot", f"list_table_snapshots {t}") == [name, f"{name}_unflushed"]
+    heading, line, count = shell.lines(f"list_snapshots '{name}'")
+    assert (heading, count) == ("SNAPSHOT  TABLE + CREATION TIME", "1 row(s)")
+    assert re.fullmatch(rf" {name} {table.decode()} \(20\d\d-.*\)", line)
+
+    clones = f"clone_snapshot '{name}', '{clone}'; clone_snapshot '{name}_unflushed', '{clone}2'"
+    assert shell.field("value", f"{clones}; scan '{clone}'; scan '{clone}2'") == ["then"]
+    with Terminal(shell, tmp_path) as terminal:
+        assert "Took" in terminal.enter(f"delete_sn\t{name}_u\t")
+    assert shell.json(f"delete_snapshot '{name}'; list_snapshots '{name}.*'") == []
+    assert name in shell.error(f"delete_snapshot '{name}'")
+    assert "*" in shell.error("list_snapshots '*'")
+
+
+def test_status_version_and_whoami(shell, operations):
+    versions = operations.getVersions()
+    (server,) = (each.server for each in operations.getClusterStatus(False).liveServers)
+    (summary,) = shell.lines("status")
+    assert re.fullmatch(
+        r"1 active master, 0 backup masters, 1 servers, 0 dead, \d+\.0000 average load", summary
+    )
+
+    simple = shell.lines("status 'simple'")
+    assert simple[2:4] == ["1 live servers", f"    {server.host}:{server.port} {server.startCode}"]
+    assert simple[4].startswith("        requestsPerSecond=")
+    assert shell.lines("status 'detailed'")[0] == f"version {versions.hbase}"
+    (detailed,) = shell.json("status 'detailed'")
+    regions = detailed["live_servers"][0]["regions"]
+    assert len(regions) == detailed["region_count"]
+    assert any(each["region"].startswith("hbase:meta") for each in regions)
+
+    version, identity = shell.json("version; whoami")
+    assert version == {
+        "hbase": versions.hbase,
+        "hbridge": versions.hbridge,
+        "shell": versions.hbridge,
+    }
+    assert identity["user"] == identity["gateway_user"] == getpass.getuser()
+    assert shell.lines("whoami")[0] == f"{getpass.getuser()} (auth:SIMPLE)"
+
+
+def test_the_java_gateway_serves_all_but_these_commands(java2, t):
+    shell = Shell(java2.port, "--keep-going")
+    lacking = [f"{each} {t}" for each in ("flush", "compact", "split", "list_regions")]
+    lacking += [f"snapshot {t}, 's'", "list_snapshots", "status", "version", "whoami"]
+    served = f"incr {t}, 'r', 'cf:n'; get {t}, 'r', 'cf:n:toLong'; get_splits {t}"
+    served += f"; locate_region {t}, 'r'"
+    served += f"; deleteall {t}, ROWPREFIXFILTER => 'r'; get_splits 'absent'"
+    done = shell.run("-c", ";".join([*lacking, served]), status=1)
+    *refusals, absent = done.stderr.splitlines()
+    assert len(refusals) == len(lacking)
+    assert all("needs hbridge 0.2.0 or later" in each for each in refusals)
+    assert "absent" in absent
+    for shown in "value=1\n", "Total number of splits = 1", "{ENCODED => ":
+        assert shown in done.stdout
