@@ -40,7 +40,7 @@ def clone(repository, tmp_path):
 
 @pytest.fixture
 def check_installation(start_hbridge, tmp_path):
-    """Removes the sources, then runs a generated client and the shell on what is under the prefix."""
+    """Removes the sources, then runs a client and the shell on what is under the prefix."""
 
     def check(sources, prefix):
         elsewhere = tmp_path / "elsewhere"
