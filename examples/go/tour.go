@@ -1,10 +1,9 @@
 // A short tour of HBase through hbridge.
 //
-//	go generate
-//	go run . [HOST [PORT]]
+// Add hbridge's module to yours, as docs/clients.md describes, and then:
+//
+//	go run tour.go [HOST [PORT]]
 package main
-
-//go:generate thrift --gen go:skip_remote ../../idl/thrift2/hbase.thrift
 
 import (
 	"context"
@@ -15,29 +14,21 @@ import (
 	"os"
 	"time"
 
-	"github.com/apache/thrift/lib/go/thrift"
-
-	"tour/gen-go/hbase"
+	"hbridge"
+	hbase "hbridge/thrift2"
 )
+
+var versions int32 = 3
 
 func check(err error) {
 	if err != nil {
-		log.Fatal(message(err))
+		log.Fatal(err)
 	}
 }
 
 func must[T any](value T, err error) T {
 	check(err)
 	return value
-}
-
-// The generated TIOError.Error prints pointers, not the message.
-func message(err error) string {
-	var failure *hbase.TIOError
-	if errors.As(err, &failure) {
-		return failure.GetMessage()
-	}
-	return err.Error()
 }
 
 func put(row, family, value string) *hbase.TPut {
@@ -79,12 +70,20 @@ func tour(ctx context.Context, client *hbase.THBaseServiceClient, table []byte) 
 
 	fmt.Println("Overwrite a cell and read its history:")
 	check(client.Put(ctx, table, put("row1", "cf", "hello again")))
-	show(must(client.Get(ctx, table, &hbase.TGet{Row: []byte("row1"), MaxVersions: thrift.Int32Ptr(3)})))
+	show(must(client.Get(ctx, table, &hbase.TGet{Row: []byte("row1"), MaxVersions: &versions})))
 
 	fmt.Println("A batch stores its good items and names the others:")
 	batch := []*hbase.TPut{put("row4", "cf", "ciao"), put("row5", "typo", "hej")}
-	if err := client.PutMultiple(ctx, table, batch); err != nil {
-		fmt.Println(" ", message(err))
+	var refusal *hbase.TIOError
+	if err := client.PutMultiple(ctx, table, batch); !errors.As(err, &refusal) {
+		log.Fatal("expected the batch to be refused, and got ", err)
+	}
+	for _, failure := range refusal.Failures {
+		for _, items := range failure.Items {
+			for _, failed := range batch[items.Start:items.Stop] {
+				fmt.Printf("  %s failed with %s\n", failed.Row, failure.GetExceptionClass())
+			}
+		}
 	}
 
 	fmt.Println("Delete a column and a row, which leaves:")
@@ -97,15 +96,13 @@ func tour(ctx context.Context, client *hbase.THBaseServiceClient, table []byte) 
 func main() {
 	address := []string{"127.0.0.1", "9090"}
 	copy(address, os.Args[1:])
-	socket := thrift.NewTSocketConf(net.JoinHostPort(address[0], address[1]), nil)
-	transport := thrift.NewTBufferedTransport(socket, 65536)
-	check(transport.Open())
-	defer transport.Close()
-	client := hbase.NewTHBaseServiceClientFactory(transport, thrift.NewTBinaryProtocolFactoryConf(nil))
-
 	ctx := context.Background()
+	connection := must(hbridge.Connect(ctx, net.JoinHostPort(address[0], address[1])))
+	defer connection.Close()
+
+	client := connection.Thrift2
 	name := &hbase.TTableName{Qualifier: []byte(fmt.Sprint("tour_", time.Now().UnixNano()))}
-	families := []*hbase.TColumnFamilyDescriptor{{Name: []byte("cf"), MaxVersions: thrift.Int32Ptr(3)}}
+	families := []*hbase.TColumnFamilyDescriptor{{Name: []byte("cf"), MaxVersions: &versions}}
 	check(client.CreateTable(ctx, &hbase.TTableDescriptor{TableName: name, Columns: families}, nil))
 	tour(ctx, client, name.Qualifier)
 	check(client.DisableTable(ctx, name))

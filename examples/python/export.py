@@ -1,19 +1,26 @@
-"""Exports a table's newest cells in parallel, one region per worker and file.
+"""Exports every version of a table's cells in parallel, one region per worker and file.
 
-A line holds one row: {"row": "r", "cells": {"cf:q": "value"}}. Bytes that are not UTF-8 are
-written as \\udcNN, so that bulk_load.py restores them exactly.
+A line holds one row, with each version's timestamp and value:
+
+    {"row": "r", "cells": {"cf:q": [[1700000000002, "new"], [1700000000001, "old"]]}}
+
+Bytes that are not UTF-8 are written as \\udcNN, so that bulk_load.py restores them exactly.
 """
 
+import argparse
 import json
 import sys
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
-from gateway import argument_parser, connect
-from hbase.ttypes import TIOError, TResult, TScan
+import hbridge
+from hbridge.thrift2 import TResult, TScan
+from options import argument_parser, positive
+from thrift.Thrift import TException
 from tqdm import tqdm
 
-PAGE_ROWS = 1000
+ALL_VERSIONS = 2**31 - 1
 
 
 def text(raw: bytes) -> str:
@@ -21,23 +28,24 @@ def text(raw: bytes) -> str:
 
 
 def line(result: TResult) -> str:
-    cells = {text(c.family + b":" + c.qualifier): text(c.value) for c in result.columnValues}
+    cells = defaultdict(list)
+    for cell in result.columnValues:
+        cells[text(cell.family + b":" + cell.qualifier)].append([cell.timestamp, text(cell.value)])
     return json.dumps({"row": text(result.row), "cells": cells})
 
 
-def export_range(host: str, port: int, table: bytes, start: bytes, stop: bytes, path: Path) -> int:
+def export_range(args: argparse.Namespace, start: bytes, stop: bytes, path: Path) -> int:
     """The range stays right even if its region splits or moves meanwhile."""
     rows = 0
     unfinished = path.with_suffix(".partial")
-    with connect(host, port) as client, unfinished.open("w") as output:
-        try:
-            scanner = client.openScanner(table, TScan(start, stop, cacheBlocks=False))
-            while page := client.getScannerRows(scanner, PAGE_ROWS):
-                output.writelines(f"{line(result)}\n" for result in page)
-                rows += len(page)
-            client.closeScanner(scanner)
-        except TIOError as error:
-            sys.exit(error.message)  # Thrift's exceptions cannot cross to another process
+    with hbridge.connect(args.host, args.port) as connection, unfinished.open("w") as output:
+        client = connection.thrift2
+        scan = TScan(start, stop, maxVersions=ALL_VERSIONS, cacheBlocks=False)
+        scanner = client.openScanner(args.table, scan)
+        while page := client.getScannerRows(scanner, args.page_rows):
+            output.writelines(f"{line(result)}\n" for result in page)
+            rows += len(page)
+        client.closeScanner(scanner)
     unfinished.rename(path)
     return rows
 
@@ -45,11 +53,12 @@ def export_range(host: str, port: int, table: bytes, start: bytes, stop: bytes, 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("directory", type=Path, help="a new or empty directory")
-    parser.add_argument("--workers", type=int, help="default: one per CPU")
+    parser.add_argument("--workers", type=positive, help="default: one per CPU")
+    parser.add_argument("--page-rows", type=positive, default=1000, help="fewer suit large rows")
     args = parser.parse_args()
 
-    with connect(args.host, args.port) as client:
-        locations = client.getAllRegionLocations(args.table)
+    with hbridge.connect(args.host, args.port) as connection:
+        locations = connection.thrift2.getAllRegionLocations(args.table)
     # The replicas of a region share its range.
     ranges = sorted({(each.regionInfo.startKey, each.regionInfo.endKey) for each in locations})
     if not ranges:
@@ -60,12 +69,10 @@ def main() -> None:
 
     rows = 0
     with ProcessPoolExecutor(args.workers) as pool:
-        jobs = []
-        for index, (start, stop) in enumerate(ranges):
-            path = args.directory / f"part-{index:05}.jsonl"
-            jobs.append(
-                pool.submit(export_range, args.host, args.port, args.table, start, stop, path)
-            )
+        jobs = [
+            pool.submit(export_range, args, start, stop, args.directory / f"part-{index:05}.jsonl")
+            for index, (start, stop) in enumerate(ranges)
+        ]
         progress = tqdm(as_completed(jobs), total=len(jobs), unit="region")
         for job in progress:
             rows += job.result()
@@ -74,4 +81,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except TException as error:
+        sys.exit(error.message)

@@ -1,20 +1,21 @@
 """A short tour of HBase through hbridge.
 
-pip install thrift
-thrift --gen py ../../idl/thrift2/hbase.thrift
-PYTHONPATH=gen-py python tour.py [HOST [PORT]]
+Install hbridge's wheel, as docs/clients.md describes, and then:
+
+    python tour.py [HOST [PORT]]
 """
 
 import secrets
 import sys
 
-from hbase import THBaseService
-from hbase.ttypes import (
+import hbridge
+from hbridge.thrift2 import (
     TColumn,
     TColumnFamilyDescriptor,
     TColumnValue,
     TDelete,
     TGet,
+    THBaseService,
     TIOError,
     TPut,
     TResult,
@@ -22,9 +23,6 @@ from hbase.ttypes import (
     TTableDescriptor,
     TTableName,
 )
-from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
-from thrift.transport.TSocket import TSocket
-from thrift.transport.TTransport import TBufferedTransport
 
 
 def put(row: bytes, value: bytes, family: bytes = b"cf") -> TPut:
@@ -52,10 +50,14 @@ def tour(client: THBaseService.Client, table: bytes) -> None:
     show(client.get(table, TGet(b"row1", maxVersions=3)))
 
     print("A batch stores its good items and names the others:")
+    batch = [put(b"row4", b"ciao"), put(b"row5", b"hej", family=b"typo")]
     try:
-        client.putMultiple(table, [put(b"row4", b"ciao"), put(b"row5", b"hej", family=b"typo")])
+        client.putMultiple(table, batch)
     except TIOError as error:
-        print(" ", error.message)
+        for failure in error.failures:
+            for items in failure.items:
+                for failed in batch[items.start : items.stop]:
+                    print(f"  {failed.row.decode()} failed with {failure.exceptionClass}")
 
     print("Delete a column and a row, which leaves:")
     client.deleteSingle(table, TDelete(b"row1", [TColumn(b"cf", b"greeting")]))
@@ -65,18 +67,15 @@ def tour(client: THBaseService.Client, table: bytes) -> None:
 
 
 def main(host: str = "127.0.0.1", port: str = "9090") -> None:
-    transport = TBufferedTransport(TSocket(host, int(port)))
-    transport.open()
-    client = THBaseService.Client(TBinaryProtocolAccelerated(transport))
-
-    name = TTableName(qualifier=f"tour_{secrets.token_hex(4)}".encode())
-    family = TColumnFamilyDescriptor(b"cf", maxVersions=3)
-    client.createTable(TTableDescriptor(name, [family]), None)
-    tour(client, name.qualifier)
-    client.disableTable(name)
-    client.deleteTable(name)
+    with hbridge.connect(host, int(port)) as connection:
+        client = connection.thrift2
+        name = TTableName(qualifier=f"tour_{secrets.token_hex(4)}".encode())
+        family = TColumnFamilyDescriptor(b"cf", maxVersions=3)
+        client.createTable(TTableDescriptor(name, [family]), None)
+        tour(client, name.qualifier)
+        client.disableTable(name)
+        client.deleteTable(name)
     print("Dropped the table.")
-    transport.close()
 
 
 if __name__ == "__main__":

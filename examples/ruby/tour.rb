@@ -2,14 +2,14 @@
 
 # A short tour of HBase through hbridge.
 #
-#   apt install ruby-thrift
-#   thrift --gen rb ../../idl/thrift2/hbase.thrift
-#   ruby -I gen-rb tour.rb [HOST [PORT]]
+# Install hbridge's gem, as docs/clients.md describes, and then:
+#
+#   ruby tour.rb [HOST [PORT]]
 
+require 'hbridge'
 require 'securerandom'
-require 't_h_base_service'
 
-HBase = Apache::Hadoop::Hbase::Thrift2
+HBase = Hbridge::Thrift2
 
 def put(row, value, family: 'cf')
   cell = HBase::TColumnValue.new(family:, qualifier: 'greeting', value:)
@@ -23,10 +23,8 @@ def show(result)
   end
 end
 
-socket = Thrift::Socket.new(ARGV.fetch(0, '127.0.0.1'), Integer(ARGV.fetch(1, 9090)))
-transport = Thrift::BufferedTransport.new(socket)
-transport.open
-client = HBase::THBaseService::Client.new(Thrift::BinaryProtocol.new(transport))
+connection = Hbridge.connect(ARGV.fetch(0, '127.0.0.1'), Integer(ARGV.fetch(1, 9090)))
+client = connection.thrift2
 
 table = "tour_#{SecureRandom.hex(4)}"
 name = HBase::TTableName.new(qualifier: table)
@@ -47,10 +45,14 @@ client.put(table, put('row1', 'hello again'))
 show(client.get(table, HBase::TGet.new(row: 'row1', maxVersions: 3)))
 
 puts 'A batch stores its good items and names the others:'
+batch = [put('row4', 'ciao'), put('row5', 'hej', family: 'typo')]
 begin
-  client.putMultiple(table, [put('row4', 'ciao'), put('row5', 'hej', family: 'typo')])
+  client.putMultiple(table, batch)
 rescue HBase::TIOError => e
-  puts "  #{e.message}"
+  e.failures.each do |failure|
+    failed = failure.items.flat_map { |items| batch[items.start...items.stop] }
+    failed.each { |each| puts "  #{each.row} failed with #{failure.exceptionClass}" }
+  end
 end
 
 puts 'Delete a column and a row, which leaves:'
@@ -62,4 +64,4 @@ client.getScannerResults(table, HBase::TScan.new, 100).each { |result| show(resu
 client.disableTable(name)
 client.deleteTable(name)
 puts 'Dropped the table.'
-transport.close
+connection.close

@@ -1,23 +1,23 @@
-"""Each example, run from a copy with the commands that its documentation gives."""
+"""Each example, run from a copy with the installed packages."""
 
 import json
 import re
-import sys
 
 import pytest
 
+from localhbase.cache import SOURCE
 from localhbase.ports import HOST
+from localhbase.rules import RefuseItems
+from support.calls import scan, scanned_rows
 from support.commands import copy_source, run
+from support.exceptions import UNHEARD_OF
+from support.installed import *  # noqa: F403
+from support.installed import SUFFIXES
+from support.proxied import *  # noqa: F403
 from support.stores import Thrift2Store
+from support.stubs import t2
 from support.tour import sample_rows
 
-IDL = "../../idl/thrift2/hbase.thrift"
-PYTHON_ENV = {"PYTHONPATH": "gen-py"}
-TOURS = {
-    "python": (["thrift", "--gen", "py", IDL], [sys.executable, "tour.py"]),
-    "go": (["go", "generate"], ["go", "run", "-trimpath", "."]),
-    "ruby": (["thrift", "--gen", "rb", IDL], ["ruby", "-I", "gen-rb", "tour.rb"]),
-}
 TOUR_OUTPUT = r"""Put three rows and scan them:
   row1 cf:greeting = hello at \d+
   row2 cf:greeting = bonjour at \d+
@@ -26,8 +26,7 @@ Overwrite a cell and read its history:
   row1 cf:greeting = hello again at \d+
   row1 cf:greeting = hello at \d+
 A batch stores its good items and names the others:
-  NoSuchColumnFamilyException: 1 of 2 items failed .*
-item 1, row 'row5': not applied: .*
+  row5 failed with NoSuchColumnFamilyException
 Delete a column and a row, which leaves:
   row3 cf:greeting = hola at \d+
   row4 cf:greeting = ciao at \d+
@@ -35,61 +34,112 @@ Dropped the table.
 """
 
 
-def prepare(tmp_path, language):
-    directory = copy_source(tmp_path, "idl", "examples") / "examples" / language
-    run(*TOURS[language][0], cwd=directory)
-    return directory
-
-
-@pytest.mark.parametrize("language", TOURS)
-def test_tour_example(tmp_path, gateway_port, language):
-    directory = prepare(tmp_path, language)
-    output = run(*TOURS[language][1], HOST, gateway_port(), cwd=directory, env=PYTHON_ENV).stdout
+@pytest.mark.parametrize("language", SUFFIXES)
+def test_tour_example(installed, gateway_port, language):
+    tour = SOURCE / f"examples/{language}/tour.{SUFFIXES[language]}"
+    output = installed.run(tour, HOST, gateway_port()).stdout
     assert re.fullmatch(TOUR_OUTPUT, output), output
 
 
 @pytest.fixture
-def job(tmp_path, gateway_port):
-    directory = prepare(tmp_path, "python")
-
-    def run_job(script, table, *arguments, status=0):
-        command = [sys.executable, script, "--port", gateway_port(), table.decode(), *arguments]
-        return run(*command, cwd=directory, env=PYTHON_ENV, status=status)
+def job(installed, gateway_port):
+    def run_job(script, table, *arguments, port=None, status=0):
+        arguments = ["--port", port or gateway_port(), table.decode(), *arguments]
+        return installed.run(SOURCE / "examples/python" / script, *arguments, status=status)
 
     return run_job
 
 
-def test_export_then_load_copies_a_table(job, client, new_table, tmp_path):
-    source = Thrift2Store(client, new_table(splits=[b"k1", b"k3", b"zz"]))
-    rows = sorted([(b"k%d" % n, {b"cf:q": b"%d" % n}) for n in range(1500)] + sample_rows("s"))
-    source.put_many(rows)
+@pytest.fixture
+def load(job, table, tmp_path):
+    """load(lines, *flags) loads them into `table`."""
 
-    export = job("export.py", source.table, tmp_path / "out", "--workers", 2)
-    assert export.stdout == f"Exported {len(rows)} rows from 4 regions.\n"
+    def run_load(lines, *flags, **options):
+        path = tmp_path / "rows.jsonl"
+        path.write_text("\r\n".join([*lines, "", ""]), encoding="utf-8-sig")
+        return job("bulk_load.py", table, path, *flags, **options)
+
+    return run_load
+
+
+def line(row, column="cf:q", value="v"):
+    return json.dumps({"row": row, "cells": {column: value}})
+
+
+def test_export_then_load_copies_a_table_with_its_history(job, client, new_table, tmp_path):
+    source = new_table(splits=[b"k1", b"k3", b"zz"])
+    rows = sorted([(b"k%d" % n, {b"cf:q": b"%d" % n}) for n in range(1500)] + sample_rows("s"))
+    Thrift2Store(client, source).put_many(rows)
+    history = [t2.TColumnValue(b"cf", b"a:\xfe", b"\x80%d" % each, each) for each in (0, 7, 2**62)]
+    client.put(source, t2.TPut(b"k\xff", history))
+
+    export = job("export.py", source, tmp_path / "out", "--workers", 2)
+    assert export.stdout == f"Exported {len(rows) + 1} rows from 4 regions.\n"
     assert "4/4" in export.stderr
     parts = sorted((tmp_path / "out").iterdir())
-    assert [len(part.read_text().splitlines()) for part in parts] == [1, 722, 786, 0]
+    assert [len(part.read_text().splitlines()) for part in parts] == [1, 722, 787, 0]
 
-    copy = Thrift2Store(client, new_table())
-    job("bulk_load.py", copy.table, *parts)
-    assert copy.scan() == rows
+    copy = new_table()
+    assert "VERSIONS" not in job("bulk_load.py", copy, *parts).stderr
+    assert scan(client, copy, maxVersions=9) == scan(client, source, maxVersions=9)
+    assert len(client.get(copy, t2.TGet(b"k\xff", maxVersions=9)).columnValues) == 3
+    assert "cf has VERSIONS=1" in job("bulk_load.py", new_table(versions=1), *parts).stderr
 
 
-def test_export_refuses_a_missing_table_and_a_used_directory(job, table, tmp_path):
+def test_a_missing_table_and_a_used_directory_are_refused(job, table, tmp_path):
     assert "no table missing" in job("export.py", b"missing", tmp_path / "out", status=1).stderr
+    (tmp_path / "rows").write_text(line("a"))
     assert "not empty" in job("export.py", table, tmp_path, status=1).stderr
+    refusal = job("bulk_load.py", b"missing", tmp_path / "rows", status=1).stderr
+    assert refusal.startswith("TableNotFoundException")
 
 
-def test_bulk_load_resends_only_failed_items(job, client, table, tmp_path):
-    columns = {"a": "cf:q", "b": "typo:q", "c": "cf:q", "d": "typo:q"}
-    lines = [json.dumps({"row": row, "cells": {name: "v"}}) for row, name in columns.items()]
-    path = tmp_path / "rows.jsonl"
-    path.write_text("\r\n".join([*lines, "", ""]), encoding="utf-8-sig")
-
-    load = job("bulk_load.py", table, path, "--attempts", 2, status=1)
-    assert load.stdout.splitlines() == [lines[1], lines[3]]
-    assert "Loaded 2 rows; 2 failed." in load.stderr
-    assert len(re.findall(r"(?m)^NoSuchColumnFamilyException", load.stderr)) == 2
+def test_bulk_load_resends_only_what_may_succeed(load, client, table, proxy):
+    proxy.add(RefuseItems(UNHEARD_OF, marker=b"unlucky", times=1))
+    lines = [line("lucky"), line("rejected", "typo:q"), line("unlucky")]
+    done = load(lines, status=1)
+    assert done.stdout.splitlines() == [lines[1]]
+    assert "Loaded 2 rows; 1 failed." in done.stderr
+    assert len(proxy.rpcs_for(b"rejected")) == 1
     # A resent row would have two versions.
     store = Thrift2Store(client, table)
-    assert [store.history(row, b"cf:q") for row in (b"a", b"c")] == [[b"v"], [b"v"]]
+    assert [store.history(row, b"cf:q") for row in (b"lucky", b"unlucky")] == [[b"v"], [b"v"]]
+
+
+def test_bulk_load_gives_up_after_its_attempts(load, proxy):
+    proxy.add(refusals := RefuseItems(UNHEARD_OF, marker=b"unlucky"))
+    lines = [line("unlucky1"), line("unlucky2")]
+    assert load(lines, "--attempts=2", status=1).stdout.splitlines() == lines
+    assert refusals.hits == 2
+
+
+def test_bulk_load_stores_the_rows_beside_bad_ones(load, client, table):
+    bad = ['{"row": "no cells", "cells": {}}', line(""), "{", line("a", value=[["now", "v"]])]
+    done = load([*(line(f"{number:03}") for number in range(999)), *bad], "--attempts=1", status=1)
+    assert sorted(done.stdout.splitlines()) == sorted(bad)
+    assert len(scanned_rows(client, table)) == 999
+
+
+@pytest.mark.parametrize("limit", ["--max-batch-items=7", "--max-message-bytes=100000"])
+def test_bulk_load_halves_a_batch_that_is_too_large(load, start_hbridge, client, table, limit):
+    lines = [line(f"{number:02}", value="v" * 10_000) for number in range(30)]
+    load(lines, "--attempts=1", port=start_hbridge(limit).port)
+    assert len(scanned_rows(client, table)) == 30
+
+
+def test_the_manuals_programs_run(installed, gateway_port, table, tmp_path):
+    manual = (SOURCE / "docs/clients.md").read_text()
+    manual = re.sub(r"(?<=['\"])test(?=['\"])", table.decode(), manual)
+    manual = manual.replace("9090", str(gateway_port()))
+    suffixes = SUFFIXES | {"js": "js"}
+    programs = re.findall(rf"(?ms)^```({'|'.join(suffixes)})\n(.*?)^```", manual)
+    assert {language for language, _ in programs} == suffixes.keys()
+
+    (node_commands,) = re.findall(r"(?ms)^npm install .*?(?=^```)", manual)
+    run("sh", "-ec", f"npm init --yes\n{node_commands}", cwd=copy_source(tmp_path, "idl"))
+    for language, text in programs:
+        program = tmp_path / ("" if language == "js" else "manual") / f"main.{suffixes[language]}"
+        program.parent.mkdir(exist_ok=True)
+        program.write_text(text)
+        done = run("node", program) if language == "js" else installed.run(program)
+        assert done.stdout == "hello\n"

@@ -9,13 +9,13 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .cache import SOURCE
 from .hbase import Standalone
 from .hbridge import Hbridge, build_directory
 from .ports import HOST, is_listening
 from .process import ProcessError
-from .stubs import python_stubs
 
 DATA_HOME = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
 
@@ -44,6 +44,17 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def run_tour(port: int) -> None:
+    with TemporaryDirectory() as directory:
+        package = f"{directory}/python"
+        subprocess.run([SOURCE / "clients/assemble", "python", package], check=True)
+        subprocess.run(
+            [sys.executable, SOURCE / "examples/python/tour.py", HOST, str(port)],
+            env=os.environ | {"PYTHONPATH": package},
+            check=True,
+        )
+
+
 def serve(stack: ExitStack, data: Path, port: int, rest_port: int, status_port: int) -> None:
     data.mkdir(parents=True, exist_ok=True)
     try:
@@ -69,11 +80,7 @@ def serve(stack: ExitStack, data: Path, port: int, rest_port: int, status_port: 
     )
 
     print("Running examples/python/tour.py\n", flush=True)
-    subprocess.run(
-        [sys.executable, SOURCE / "examples/python/tour.py", HOST, str(port)],
-        env=os.environ | {"PYTHONPATH": str(python_stubs() / "thrift2")},
-        check=True,
-    )
+    run_tour(port)
     shell = build_directory() / "hbridge-shell"
     print(
         INVITATION.format(host=HOST, data=data, shell=shell, **ports),
