@@ -3,6 +3,9 @@
 import re
 import shutil
 import sys
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -30,11 +33,24 @@ SUITES = {
     },
 }
 
+# pip runs setup.py even to download, and aiohappybase's uses two names that Python 3.12 removed.
+OLD_CONFIGPARSER = """
+import configparser
+configparser.SafeConfigParser = configparser.ConfigParser
+configparser.ConfigParser.readfp = configparser.ConfigParser.read_file
+"""
+
+
+def download(name, pinned, target):
+    with tempfile.TemporaryDirectory() as site:
+        Path(site, "sitecustomize.py").write_text(OLD_CONFIGPARSER)
+        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-build-isolation"]
+        run(*pip, "--no-binary", name, pinned, cwd=target, env={"PYTHONPATH": site})
+
 
 def unpack(name, directory):
     pinned = f"{name}=={SUITES[name]['release']}"
-    download = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", name, pinned]
-    (archive,) = cached(f"suites/{pinned}", lambda target: run(*download, cwd=target)).iterdir()
+    (archive,) = cached(f"suites/{pinned}", partial(download, name, pinned)).iterdir()
     shutil.unpack_archive(archive, directory)
     (source,) = directory.iterdir()
     for old, new in SUITES[name]["fixes"].items():
