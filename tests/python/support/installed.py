@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from pathlib import Path
+from shlex import join
 
 import pytest
 
@@ -18,19 +18,19 @@ class Installed:
     def __init__(self, directory):
         self.directory = directory
         dist = directory / "dist"
-        pip = f"{sys.executable} -m pip"
-        run("make", "-C", build_directory(), "clients", f"clients_dir={dist}", f"PIP={pip}")
+        pip = [sys.executable, "-m", "pip"]
+        run("make", "-C", build_directory(), "clients", f"clients_dir={dist}", f"PIP={join(pip)}")
 
         # With a prefix, pip checks that the wheel's dependencies are there.
         prefix = directory / "python"
-        run(*pip.rsplit(" ", 2), "install", "--no-index", "--prefix", prefix, *dist.glob("*.whl"))
+        run(*pip, "install", "--no-index", "--prefix", prefix, *dist.glob("*.whl"))
         (site,) = prefix.glob("**/site-packages")
         self.env = {"PYTHONPATH": site, "GEM_HOME": directory / "gems"}
         run("gem", "install", "--local", "--no-document", *dist.glob("*.gem"), env=self.env)
         run("go", "mod", "init", "example", cwd=directory)
         run("go", "mod", "edit", "-replace", "hbridge=./dist/hbridge-go", cwd=directory)
 
-    def run(self, program: Path, *arguments, status=0):
+    def run(self, program, *arguments, status=0):
         """Runs a copy of `program`, which has the files of its folder beside it."""
         folder = self.directory / "programs" / program.parent.name
         shutil.copytree(program.parent, folder, dirs_exist_ok=True)
