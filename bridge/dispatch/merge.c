@@ -16,6 +16,9 @@ HBR_DEFINE_METRIC (merge_metric, "hbridge_merge_size", "Calls that travelled in 
 #define MIN_FULL_OPS 16
 #define MAX_OPS 128
 
+/* With fewer in a queue, a wait would gather too little to pay for itself. */
+#define MIN_HOLDING_OPS 8
+
 /* For gets that have yet to prove quick. */
 #define MAX_TRIAL_OPS 4
 
@@ -27,20 +30,25 @@ typedef struct
   const HbrRegion *region; /* NULL for gets */
   HbrDurability durability;
   const HbrGetProfile *apart; /* (nullable): for gets that merge only with their own kind */
+  guint64 client_key;         /* of a client with a backlog, or 0 for all others */
 } QueueKey;
 
 /* It exists only while it has operations. */
 typedef struct HbrMergeQueue
 {
   QueueKey key;
-  HbrMerger *merger;
+  HbrSession *session;
   GQueue routes;
-  guint n_ops; /* waiting or in flight */
+  guint n_ops;          /* waiting or in flight */
+  guint n_held;         /* of the last routes, which have no ticket yet */
+  const HbrOp *awaited; /* (nullable): the operations of the latest RPC, while it is in flight */
+  HbrTask give_up;      /* waiting for that RPC */
 } MergeQueue;
 
 struct HbrMerger
 {
   GHashTable *queues;
+  guint n_ops_by_client[256]; /* waiting or in flight. Clients may share a slot */
 };
 
 /* The operations of an RPC, as they are gathered. */
@@ -58,7 +66,7 @@ hash_key (gconstpointer data)
   const QueueKey *key = data;
 
   return hbr_link_key_hash (&key->link) * 31 + g_direct_hash (key->region)
-         + g_direct_hash (key->apart) + key->durability;
+         + g_direct_hash (key->apart) + key->durability + (guint)key->client_key;
 }
 
 static gboolean
@@ -67,13 +75,14 @@ keys_equal (gconstpointer a, gconstpointer b)
   const QueueKey *first = a, *second = b;
 
   return hbr_link_key_equal (&first->link, &second->link) && first->region == second->region
-         && first->durability == second->durability && first->apart == second->apart;
+         && first->durability == second->durability && first->apart == second->apart
+         && first->client_key == second->client_key;
 }
 
 HbrMerger *
 hbr_merger_new (void)
 {
-  HbrMerger merger = { g_hash_table_new_full (hash_key, keys_equal, g_free, NULL) };
+  HbrMerger merger = { .queues = g_hash_table_new_full (hash_key, keys_equal, g_free, NULL) };
 
   return g_memdup2 (&merger, sizeof merger);
 }
@@ -83,6 +92,15 @@ hbr_merger_free (HbrMerger *merger)
 {
   g_hash_table_unref (merger->queues);
   g_free (merger);
+}
+
+static guint *
+find_client_count (const HbrOp *op)
+{
+  HbrMerger *merger = op->batch->session->merger;
+
+  return &merger->n_ops_by_client[op->batch->retry.caller.client_key
+                                  % G_N_ELEMENTS (merger->n_ops_by_client)];
 }
 
 /* Returns: whether @op can merge, and if so sets the @key of its queue. */
@@ -110,10 +128,66 @@ choose_queue (const HbrOp *op, QueueKey *key)
   return hbr_get_profile_allows_merging (profile);
 }
 
+static guint
+count_full_rpc (const MergeQueue *queue)
+{
+  if (queue->key.apart != NULL && hbr_get_profile_is_on_trial (queue->key.apart))
+    return MAX_TRIAL_OPS;
+  return CLAMP (queue->n_ops / MIN_RPCS, MIN_FULL_OPS, MAX_OPS);
+}
+
+/* Gives the held routes their tickets, in the order of their arrival. */
+static void
+release (MergeQueue *queue)
+{
+  GList *first = NULL;
+
+  hbr_task_cancel (&queue->give_up);
+  for (GList *link = queue->routes.tail; queue->n_held > 0; link = link->prev)
+    {
+      first = link;
+      queue->n_held -= ((HbrRoute *)link->data)->n_ops;
+    }
+  for (GList *link = first; link != NULL; link = link->next)
+    {
+      HbrRoute *route = link->data;
+
+      route->is_held = FALSE;
+      hbr_scheduler_enqueue (queue->session, &route->ticket);
+    }
+}
+
+static void
+stop_waiting (gpointer data)
+{
+  MergeQueue *queue = data;
+
+  queue->awaited = NULL;
+  release (queue);
+}
+
+/* Returns: whether the held routes, of which @route is the latest, are to wait on. */
+static gboolean
+hold (MergeQueue *queue, const HbrRoute *route)
+{
+  if (queue->awaited == NULL || queue->n_ops < MIN_HOLDING_OPS
+      || queue->n_held >= count_full_rpc (queue))
+    return FALSE;
+
+  HbrHold allowed = hbr_scheduler_get_hold (queue->session, queue->key.link.server);
+  gint64 until_us = g_get_monotonic_time () + allowed.max_us;
+  if (queue->n_held * 100 >= queue->n_ops * allowed.percent
+      || until_us > hbr_retry_get_last_start_us (route->ticket.retry))
+    return FALSE;
+  if (!hbr_task_is_pending (&queue->give_up))
+    hbr_task_schedule (&queue->give_up, queue->session->loop, until_us, stop_waiting, queue);
+  return TRUE;
+}
+
 gboolean
 hbr_merger_add (HbrRoute *route)
 {
-  HbrMerger *merger = route->first->batch->session->merger;
+  HbrSession *session = route->first->batch->session;
   QueueKey key, other;
 
   if (route->bytes > HBR_MAX_MERGED_BYTES || route->n_ops > HBR_MAX_MERGED_OPS
@@ -123,36 +197,63 @@ hbr_merger_add (HbrRoute *route)
     if (!choose_queue (op, &other) || !keys_equal (&key, &other))
       return FALSE;
 
-  MergeQueue *queue = g_hash_table_lookup (merger->queues, &key);
+  /* A client with a backlog fills RPCs by itself. Another's call would wait in HBase for all that
+   * is in them. */
+  guint *n_client_ops = find_client_count (route->first);
+  if (*n_client_ops >= MAX_OPS)
+    key.client_key = route->first->batch->retry.caller.client_key;
+  *n_client_ops += route->n_ops;
+
+  MergeQueue *queue = g_hash_table_lookup (session->merger->queues, &key);
   if (queue == NULL)
     {
-      queue = g_memdup2 (&(MergeQueue){ .key = key, .merger = merger }, sizeof *queue);
-      g_hash_table_add (merger->queues, queue);
+      queue = g_memdup2 (&(MergeQueue){ .key = key, .session = session }, sizeof *queue);
+      g_hash_table_add (session->merger->queues, queue);
     }
   queue->n_ops += route->n_ops;
   route->merge_queue = queue;
   route->in_merge_queue.data = route;
   g_queue_push_tail_link (&queue->routes, &route->in_merge_queue);
+  route->is_held = TRUE;
+  queue->n_held += route->n_ops;
+  if (!hold (queue, route))
+    release (queue);
   return TRUE;
 }
 
 static void
-forget_ops (MergeQueue *queue, guint count)
+forget_ops (MergeQueue *queue, const HbrOp *ops)
 {
-  queue->n_ops -= count;
+  for (const HbrOp *op = ops; op != NULL; op = op->next)
+    {
+      queue->n_ops--;
+      (*find_client_count (op))--;
+    }
   if (queue->n_ops == 0)
-    g_hash_table_remove (queue->merger->queues, queue);
+    g_hash_table_remove (queue->session->merger->queues, queue);
+}
+
+static void
+unlink_route (HbrRoute *route)
+{
+  MergeQueue *queue = g_steal_pointer (&route->merge_queue);
+
+  g_queue_unlink (&queue->routes, &route->in_merge_queue);
+  if (route->is_held)
+    queue->n_held -= route->n_ops;
+  if (queue->n_held == 0)
+    hbr_task_cancel (&queue->give_up);
 }
 
 void
 hbr_merger_remove (HbrRoute *route)
 {
-  MergeQueue *queue = g_steal_pointer (&route->merge_queue);
+  MergeQueue *queue = route->merge_queue;
 
   if (queue == NULL)
     return;
-  g_queue_unlink (&queue->routes, &route->in_merge_queue);
-  forget_ops (queue, route->n_ops);
+  unlink_route (route);
+  forget_ops (queue, route->first);
 }
 
 static guint64 *
@@ -200,8 +301,7 @@ gather (Gathering *gathering, HbrRoute *route)
     }
   gathering->n_routes++;
   hbr_ticket_cancel (&route->ticket);
-  g_queue_unlink (&route->merge_queue->routes, &route->in_merge_queue);
-  route->merge_queue = NULL;
+  unlink_route (route);
 }
 
 /* Brings each region's gets together, and within it each row's. */
@@ -218,19 +318,18 @@ compare_gets (const void *a, const void *b)
 static void
 on_rpc_end (const HbrOp *ops, const GError *error, gpointer data)
 {
-  guint count = 0;
+  MergeQueue *queue = data;
 
-  for (; ops != NULL; ops = ops->next)
-    count++;
-  forget_ops (data, count);
+  if (ops == queue->awaited)
+    stop_waiting (queue);
+  forget_ops (queue, ops);
 }
 
 void
 hbr_merger_send (HbrRoute *route)
 {
   MergeQueue *queue = route->merge_queue;
-  gboolean is_trial = queue->key.apart != NULL && hbr_get_profile_is_on_trial (queue->key.apart);
-  guint most = is_trial ? MAX_TRIAL_OPS : CLAMP (queue->n_ops / MIN_RPCS, MIN_FULL_OPS, MAX_OPS);
+  guint most = count_full_rpc (queue);
   Gathering gathering;
   guint n_seen = 0;
 
@@ -250,6 +349,7 @@ hbr_merger_send (HbrRoute *route)
     qsort (gathering.ops, gathering.count, sizeof (HbrOp *), compare_gets);
   for (guint i = 0; i < gathering.count; i++)
     gathering.ops[i]->next = i + 1 < gathering.count ? gathering.ops[i + 1] : NULL;
+  queue->awaited = gathering.ops[0];
   hbr_ops_send (gathering.ops[0], HBR_RPC_SHORT, on_rpc_end, queue);
 }
 

@@ -151,9 +151,7 @@ hbr_routes_send (HbrOp *ops)
   for (HbrRoute *route = batch->routes; route != older; route = route->next)
     {
       route->ticket.class = classify (route);
-      if (route->ticket.class == HBR_RPC_SHORT && hbr_merger_add (route))
-        hbr_scheduler_enqueue (batch->session, &route->ticket);
-      else
+      if (route->ticket.class != HBR_RPC_SHORT || !hbr_merger_add (route))
         ask_for_turns (route);
     }
 }

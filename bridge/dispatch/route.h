@@ -16,7 +16,8 @@ struct HbrRoute
   HbrTicket ticket;
   struct HbrMergeQueue *merge_queue; /* (nullable) */
   GList in_merge_queue;
-  HbrRoute *next; /* of the batch */
+  gboolean is_held; /* by that queue, and so without a ticket */
+  HbrRoute *next;   /* of the batch */
 };
 
 /* Sends @ops, one batch's, which are joined by `next` and may leave as far as write order goes. */

@@ -9,6 +9,16 @@
 /* The server's queue is short while an RPC spends less than this part of its time there. */
 #define QUEUE_SHARE_DIVISOR 4
 
+/* An idle server's threads take about this part of an RPC's time just to wake up. */
+#define IDLE_QUEUE_PERCENT 12
+
+/* Holding calls back shortens the very queue that is measured. With this factor, the average call
+ * waits about as long in the gateway as it would have in the server. */
+#define HOLD_FACTOR 3
+
+/* An RPC that takes this many times the usual holds up no others. */
+#define MAX_HOLD_RPCS 4
+
 /* Long RPCs may make short ones take this many times as long. */
 #define TOLERATED_SLOWDOWN 3
 
@@ -96,12 +106,45 @@ hbr_server_limit_begin (HbrServerLimit *limit, HbrRpcClass class)
   limit->window.long_peak = MAX (limit->window.long_peak, count_long (limit));
 }
 
+gboolean
+hbr_server_limit_begin_short (HbrServerLimit *limit)
+{
+  if (limit->in_flight[HBR_RPC_SHORT]++ < limit->limit)
+    return TRUE;
+  limit->in_flight[HBR_RPC_SHORT]--;
+  return FALSE;
+}
+
+void
+hbr_server_limit_end_short (HbrServerLimit *limit)
+{
+  limit->in_flight[HBR_RPC_SHORT]--;
+}
+
+void
+hbr_server_limit_note_served (HbrServerLimit *limit, HbrRpcClass class, guint count,
+                              gint64 total_us, gint64 now_us)
+{
+  gint64 *mean_us = &limit->mean_us[class];
+
+  if (limit->limit < USUAL_LIMIT && (limit->n_successes += count) >= limit->limit)
+    {
+      limit->limit++;
+      limit->n_successes = 0;
+    }
+  *mean_us = *mean_us == 0 ? total_us / count : (*mean_us * 15 + total_us) / (15 + count);
+  if (class == HBR_RPC_SHORT)
+    {
+      limit->window.total_us += total_us;
+      limit->window.count += count;
+    }
+  end_window_if_due (limit, now_us);
+}
+
 void
 hbr_server_limit_end (HbrServerLimit *limit, HbrRpcClass class, HbrRpcOutcome outcome,
                       gint64 sent_us, gint64 now_us)
 {
-  gint64 *mean_us = &limit->mean_us[class];
-
   g_assert (limit->in_flight[class] > 0);
 
   /* The RPCs that left before a halving fail for the same reason. */
@@ -112,20 +155,8 @@ hbr_server_limit_end (HbrServerLimit *limit, HbrRpcClass class, HbrRpcOutcome ou
       limit->n_successes = 0;
     }
   limit->in_flight[class]--;
-  if (outcome != HBR_RPC_SERVED || class == HBR_RPC_CONTROL)
-    return;
-  if (limit->limit < USUAL_LIMIT && ++limit->n_successes >= limit->limit)
-    {
-      limit->limit++;
-      limit->n_successes = 0;
-    }
-  *mean_us = *mean_us == 0 ? now_us - sent_us : (*mean_us * 15 + now_us - sent_us) / 16;
-  if (class == HBR_RPC_SHORT)
-    {
-      limit->window.total_us += now_us - sent_us;
-      limit->window.count++;
-    }
-  end_window_if_due (limit, now_us);
+  if (outcome == HBR_RPC_SERVED && class != HBR_RPC_CONTROL)
+    hbr_server_limit_note_served (limit, class, 1, now_us - sent_us, now_us);
 }
 
 gboolean
@@ -136,8 +167,8 @@ hbr_server_limit_wants_probe (const HbrServerLimit *limit, HbrRpcClass class)
 }
 
 void
-hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gint64 round_trip_us,
-                             gint64 queued_us)
+hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gboolean was_full,
+                             gint64 round_trip_us, gint64 queued_us)
 {
   const guint n_kept = G_N_ELEMENTS (limit->round_trips_us);
 
@@ -146,10 +177,24 @@ hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gint64 ro
   for (guint i = 0; i < MIN (limit->n_probes, n_kept); i++)
     round_trip_us = MIN (round_trip_us, limit->round_trips_us[i]);
 
-  if (limit->limit < USUAL_LIMIT)
+  if (class == HBR_RPC_SHORT)
+    {
+      gint64 percent = (queued_us - round_trip_us) * 100 / MAX (limit->mean_us[class], 1);
+
+      limit->queue_percent = (limit->queue_percent * 7 + CLAMP (percent, 0, 100)) / 8;
+    }
+  if (limit->limit < USUAL_LIMIT || !was_full)
     return;
   if (queued_us - round_trip_us < limit->mean_us[class] / QUEUE_SHARE_DIVISOR)
     limit->limit = MIN (limit->limit * 3 / 2, MAX_LIMIT);
   else
     limit->limit = MAX (limit->limit * 3 / 4, USUAL_LIMIT);
+}
+
+HbrHold
+hbr_server_limit_get_hold (const HbrServerLimit *limit)
+{
+  gint64 percent = HOLD_FACTOR * (limit->queue_percent - IDLE_QUEUE_PERCENT);
+
+  return (HbrHold){ (guint)CLAMP (percent, 0, 100), MAX_HOLD_RPCS * limit->mean_us[HBR_RPC_SHORT] };
 }

@@ -9,10 +9,13 @@
  *   that queue is short, as it is with a distant server or one with many handlers. So the backlog
  *   stays in the gateway, where calls can merge and clients take turns.
  *
+ * The same probe says how far short calls may be held back to merge, also below the limit.
+ *
  * The long classes also have `long_limit`, which falls when short RPCs take several times as long
  * as they did without them.
  *
- * This file is arithmetic only. Times are monotonic, and the owner provides the lock. */
+ * This file is arithmetic only. Times are monotonic. The owner provides the lock, which a function
+ * needs unless its comment says otherwise. */
 #pragma once
 
 #include <glib.h>
@@ -35,14 +38,15 @@ typedef enum
 
 typedef struct
 {
-  guint limit;
+  _Atomic guint limit;
   guint long_limit;
-  guint in_flight[HBR_N_RPC_CLASSES];
+  _Atomic guint in_flight[HBR_N_RPC_CLASSES];
   gint64 mean_us[HBR_N_RPC_CLASSES];
   guint n_successes; /* since the limit last changed */
   gint64 halved_us;
   gint64 round_trips_us[16]; /* the latest probes' */
   guint n_probes;
+  gint64 queue_percent; /* a running average of the part of an RPC's time that it queues */
 
   /* The short RPCs of the last moments, and the most long ones of a class that ran beside them. */
   struct
@@ -57,6 +61,13 @@ typedef struct
   gboolean has_short_traffic;
 } HbrServerLimit;
 
+/* How far calls may wait for the RPC before them, so that more of them merge. */
+typedef struct
+{
+  guint percent; /* of those in progress; 0 if the server has no queue */
+  gint64 max_us;
+} HbrHold;
+
 /* Sets the state for a server of which nothing is known. */
 void hbr_server_limit_init (HbrServerLimit *limit, gint64 now_us);
 
@@ -66,6 +77,17 @@ gboolean hbr_server_limit_has_room (HbrServerLimit *limit, HbrRpcClass class, gi
 /* Counts an RPC that leaves. */
 void hbr_server_limit_begin (HbrServerLimit *limit, HbrRpcClass class);
 
+/* Needs no lock. Counts a short RPC that leaves, if there is room. Returns: whether there was. */
+gboolean hbr_server_limit_begin_short (HbrServerLimit *limit);
+
+/* Needs no lock. Counts a short RPC that was served; hbr_server_limit_note_served () learns from it
+ * later. */
+void hbr_server_limit_end_short (HbrServerLimit *limit);
+
+/* Learns from @count RPCs that were served in @total_us. */
+void hbr_server_limit_note_served (HbrServerLimit *limit, HbrRpcClass class, guint count,
+                                   gint64 total_us, gint64 now_us);
+
 /* Counts an RPC that has ended, and learns from it. */
 void hbr_server_limit_end (HbrServerLimit *limit, HbrRpcClass class, HbrRpcOutcome outcome,
                            gint64 sent_us, gint64 now_us);
@@ -74,6 +96,10 @@ void hbr_server_limit_end (HbrServerLimit *limit, HbrRpcClass class, HbrRpcOutco
 gboolean hbr_server_limit_wants_probe (const HbrServerLimit *limit, HbrRpcClass class);
 
 /* Learns from a probe for @class: two empty RPCs, of which one took @round_trip_us past the
- * server's queue, and the other @queued_us through it. */
-void hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gint64 round_trip_us,
-                                  gint64 queued_us);
+ * server's queue, and the other @queued_us through it. The limit changes only if it @was_full.
+ */
+void hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gboolean was_full,
+                                  gint64 round_trip_us, gint64 queued_us);
+
+/* Returns: what the probes so far allow. */
+HbrHold hbr_server_limit_get_hold (const HbrServerLimit *limit);

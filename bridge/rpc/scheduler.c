@@ -19,6 +19,9 @@ HBR_DEFINE_METRIC (wait_metric, "hbridge_server_wait_seconds",
 
 #define PROBE_INTERVAL_US (25 * HBR_MS)
 
+/* While nothing waits, a session adds the times of its short RPCs to the server's this often. */
+#define REPORT_INTERVAL_US (5 * HBR_MS)
+
 /* An RPC that was given less time than this may time out on a healthy server. */
 #define MIN_TELLING_TIMEOUT_US (1 * HBR_SECONDS)
 
@@ -28,13 +31,16 @@ struct HbrServers
   GHashTable *by_address; /* of Server */
 };
 
-/* Shared by all sessions. */
+/* Shared by all sessions. While nothing is blocked, a short RPC uses only the atomic fields. */
 typedef struct
 {
   GMutex mutex;
   HbrServerLimit limit;
   GQueue blocked[HBR_N_RPC_CLASSES]; /* of Scheduler: they get the room in this order */
-  gint64 probe_due_us;               /* G_MAXINT64 while a probe is out */
+  _Atomic guint n_blocked[HBR_N_RPC_CLASSES];
+  _Atomic gint64 probe_due_us; /* G_MAXINT64 while a probe is out */
+  _Atomic guint hold_percent;  /* an HbrHold, as of the latest probe */
+  _Atomic gint64 hold_max_us;
   HbrSeries *limit_series, *long_limit_series, *queue_series, *wait_series;
   guint shown_limit, shown_long_limit;
 } Server;
@@ -58,6 +64,12 @@ struct Scheduler
   gboolean is_woken;      /* under the server's mutex: another thread has posted to this one */
   gint64 first_expiry_us; /* no ticket expires sooner */
   HbrLinkKey last_link;
+  struct
+  {
+    guint count;
+    gint64 total_us;
+    gint64 due_us;
+  } unreported; /* short RPCs that were served */
   HbrTask serve;
   HbrTask tick;
 };
@@ -85,6 +97,7 @@ typedef struct
 {
   Server *server;
   HbrRpcClass class;
+  gboolean was_full;
   gint64 sent_us;
   gint64 round_trip_us;
   gint64 queued_us;
@@ -209,6 +222,7 @@ set_blocked (Scheduler *scheduler, HbrRpcClass class, gboolean is_blocked)
   else if (!is_blocked && link->data != NULL)
     g_queue_unlink (&scheduler->server->blocked[class], link);
   link->data = is_blocked ? scheduler : NULL;
+  scheduler->server->n_blocked[class] = scheduler->server->blocked[class].length;
 }
 
 /* Counts one more RPC in flight, if there is room that no other session has waited longer for. */
@@ -216,6 +230,13 @@ static gboolean
 take_room (Scheduler *scheduler, HbrRpcClass class, gint64 now_us)
 {
   Server *server = scheduler->server;
+
+  if (class == HBR_RPC_SHORT && server->n_blocked[class] == 0
+      && hbr_server_limit_begin_short (&server->limit))
+    return TRUE;
+
+  /* An RPC that ends without the lock either sees this session blocked, or is seen by the
+   * wake_blocked () below. */
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&server->mutex);
   const Scheduler *first = g_queue_peek_head (&server->blocked[class]);
   gboolean has_room = (first == NULL || first == scheduler)
@@ -289,8 +310,12 @@ note_probe (Probe *probe, gint64 *time_us, const GError *error)
     return;
   g_mutex_lock (&server->mutex);
   if (probe->round_trip_us != G_MAXINT32)
-    hbr_server_limit_note_probe (&server->limit, probe->class, probe->round_trip_us,
-                                 probe->queued_us);
+    hbr_server_limit_note_probe (&server->limit, probe->class, probe->was_full,
+                                 probe->round_trip_us, probe->queued_us);
+
+  HbrHold hold = hbr_server_limit_get_hold (&server->limit);
+  server->hold_percent = hold.percent;
+  server->hold_max_us = hold.max_us;
   server->probe_due_us = now_us + PROBE_INTERVAL_US;
   g_mutex_unlock (&server->mutex);
   g_free (probe);
@@ -308,21 +333,24 @@ on_queued_ping (const HbrReply *reply, const GError *error, gpointer data)
   note_probe (data, &((Probe *)data)->queued_us, error);
 }
 
+/* Without @always, it probes only if that could move the limit. */
 static void
-probe_if_due (Scheduler *scheduler, HbrRpcClass class, gint64 now_us)
+probe_if_due (Scheduler *scheduler, HbrRpcClass class, gboolean always, gint64 now_us)
 {
   Server *server = scheduler->server;
 
+  if (now_us < server->probe_due_us || scheduler->last_link.server == NULL)
+    return;
   g_mutex_lock (&server->mutex);
-  gboolean is_due = now_us >= server->probe_due_us && scheduler->last_link.server != NULL
-                    && hbr_server_limit_wants_probe (&server->limit, class);
+  gboolean is_full = hbr_server_limit_wants_probe (&server->limit, class);
+  gboolean is_due = now_us >= server->probe_due_us && (is_full || always);
   if (is_due)
     server->probe_due_us = G_MAXINT64;
   g_mutex_unlock (&server->mutex);
   if (!is_due)
     return;
 
-  Probe *probe = g_memdup2 (&(Probe){ server, class, now_us, 0, 0 }, sizeof (Probe));
+  Probe *probe = g_memdup2 (&(Probe){ server, class, is_full, now_us, 0, 0 }, sizeof (Probe));
   hbr_link_ping (scheduler->session, &scheduler->last_link, TRUE, on_urgent_ping, probe);
   hbr_link_ping (scheduler->session, &scheduler->last_link, FALSE, on_queued_ping, probe);
 }
@@ -357,7 +385,7 @@ serve_class (Scheduler *scheduler, HbrRpcClass class, gint64 now_us)
       ticket->on_turn (error, ticket->data);
     }
   if (queue->flows.head != NULL)
-    probe_if_due (scheduler, class, now_us);
+    probe_if_due (scheduler, class, FALSE, now_us);
   else if (queue->in_blocked.data != NULL)
     {
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&scheduler->server->mutex);
@@ -452,19 +480,42 @@ judge (const Sent *sent, const GError *error, gint64 now_us)
              : HBR_RPC_UNINFORMATIVE;
 }
 
+/* Counts a short RPC that was served, mostly without the lock. */
+static void
+end_short_rpc (Scheduler *scheduler, gint64 sent_us, gint64 now_us)
+{
+  Server *server = scheduler->server;
+
+  hbr_server_limit_end_short (&server->limit);
+  scheduler->unreported.count++;
+  scheduler->unreported.total_us += now_us - sent_us;
+  if (now_us < scheduler->unreported.due_us && server->n_blocked[HBR_RPC_SHORT] == 0)
+    return;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&server->mutex);
+  hbr_server_limit_note_served (&server->limit, HBR_RPC_SHORT, scheduler->unreported.count,
+                                scheduler->unreported.total_us, now_us);
+  scheduler->unreported.count = 0;
+  scheduler->unreported.total_us = 0;
+  scheduler->unreported.due_us = now_us + REPORT_INTERVAL_US;
+  wake_blocked (scheduler, now_us);
+}
+
 static void
 on_reply (const HbrReply *reply, const GError *error, gpointer data)
 {
   g_autofree Sent *sent = data;
   Scheduler *scheduler = sent->scheduler;
   gint64 now_us = g_get_monotonic_time ();
+  HbrRpcOutcome outcome = judge (sent, error, now_us);
 
-  if (sent->class != HBR_RPC_CONTROL)
+  if (sent->class == HBR_RPC_SHORT && outcome == HBR_RPC_SERVED)
+    end_short_rpc (scheduler, sent->sent_us, now_us);
+  else if (sent->class != HBR_RPC_CONTROL)
     {
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&scheduler->server->mutex);
 
-      hbr_server_limit_end (&scheduler->server->limit, sent->class, judge (sent, error, now_us),
-                            sent->sent_us, now_us);
+      hbr_server_limit_end (&scheduler->server->limit, sent->class, outcome, sent->sent_us, now_us);
       wake_blocked (scheduler, now_us);
     }
 
@@ -503,6 +554,15 @@ hbr_scheduler_is_contended (HbrSession *session, const char *address)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&server->mutex);
 
   return server->limit.has_short_traffic || server->blocked[HBR_RPC_SEARCH].length > 0;
+}
+
+HbrHold
+hbr_scheduler_get_hold (HbrSession *session, const char *address)
+{
+  Scheduler *scheduler = get_scheduler (session, address);
+
+  probe_if_due (scheduler, HBR_RPC_SHORT, TRUE, g_get_monotonic_time ());
+  return (HbrHold){ scheduler->server->hold_percent, scheduler->server->hold_max_us };
 }
 
 void

@@ -82,3 +82,6 @@ void hbr_scheduler_send (HbrSession *session, HbrRpcClass class, const HbrRpc *r
 
 /* Whether other RPCs to @server would gain if a search made way after a short while. */
 gboolean hbr_scheduler_is_contended (HbrSession *session, const char *server);
+
+/* Returns: what the latest probes of @server allow. Asking is what keeps them going. */
+HbrHold hbr_scheduler_get_hold (HbrSession *session, const char *server);

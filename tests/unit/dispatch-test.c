@@ -85,6 +85,94 @@ test_calls_of_one_turn_merge_and_later_ones_do_not_wait (FakeServer *server, gco
     assert_ended (&calls[i], -1);
 }
 
+/* Starts eight gets, and then eight more in turns of their own. Returns: the RPC of the first
+ * eight.
+ */
+static FakeRpc *
+start_gets_behind_an_rpc (FakeServer *server, Call calls[16])
+{
+  for (guint i = 0; i < 16; i++)
+    {
+      start (server, &calls[i], i, TRUE, i, 1);
+      if (i >= 7)
+        fake_server_turn (server);
+    }
+  return fake_server_await (server);
+}
+
+static void
+answer_all (FakeServer *server, Call *calls, guint count)
+{
+  for (guint i = 0; i < count; i++)
+    {
+      while (!calls[i].is_done)
+        fake_rpc_answer (fake_server_await (server), NULL);
+      assert_ended (&calls[i], -1);
+    }
+}
+
+static void
+test_calls_wait_for_the_rpc_before_only_if_the_server_has_a_queue (FakeServer *server,
+                                                                   gconstpointer unused)
+{
+  static const struct
+  {
+    HbrHold hold;
+    guint n_rpcs_meanwhile;
+  } cases[] = {
+    { { 0, 10 * HBR_SECONDS }, 8 },
+    { { 100, 10 * HBR_SECONDS }, 0 },
+    { { 25, 10 * HBR_SECONDS }, 2 },
+    { { 100, 100 * HBR_SECONDS }, 8 }, /* that would be past their deadline */
+  };
+  Call calls[16];
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      server->hold = cases[i].hold;
+
+      FakeRpc *first = start_gets_behind_an_rpc (server, calls);
+      g_assert_cmpuint (server->rpcs.length, ==, cases[i].n_rpcs_meanwhile);
+      fake_rpc_answer (first, NULL);
+      answer_all (server, calls, G_N_ELEMENTS (calls));
+    }
+}
+
+static void
+test_an_rpc_that_is_stuck_holds_up_no_others (FakeServer *server, gconstpointer unused)
+{
+  Call calls[16];
+
+  server->hold = (HbrHold){ 100, 5 * HBR_MS };
+
+  FakeRpc *stuck = start_gets_behind_an_rpc (server, calls);
+  answer_all (server, calls + 8, 8);
+  fake_rpc_answer (stuck, NULL);
+  answer_all (server, calls, 8);
+}
+
+static void
+test_a_call_does_not_travel_with_anothers_backlog (FakeServer *server, gconstpointer unused)
+{
+  Call calls[1001];
+
+  for (guint i = 0; i < 1000; i++)
+    start (server, &calls[i], 1, TRUE, i, 1);
+  fake_server_turn (server);
+  server->hold = (HbrHold){ 100, 10 * HBR_SECONDS };
+
+  /* The first of the backlog came before there was one. */
+  while (get_first_row (g_queue_peek_head (&server->rpcs)) < 128)
+    fake_rpc_answer (fake_server_await (server), NULL);
+  start (server, &calls[1000], 2, TRUE, 1000, 1);
+  fake_server_turn (server);
+
+  const FakeRpc *last = g_queue_peek_tail (&server->rpcs);
+  g_assert_cmpuint (get_first_row (last), ==, 1000);
+  g_assert_false (last->is_multi);
+  answer_all (server, calls, G_N_ELEMENTS (calls));
+}
+
 static void
 test_a_passing_error_merges_again_and_a_permanent_one_separates (FakeServer *server,
                                                                  gconstpointer unused)
@@ -261,6 +349,9 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   ADD (calls_of_one_turn_merge_and_later_ones_do_not_wait);
+  ADD (calls_wait_for_the_rpc_before_only_if_the_server_has_a_queue);
+  ADD (an_rpc_that_is_stuck_holds_up_no_others);
+  ADD (a_call_does_not_travel_with_anothers_backlog);
   ADD (a_passing_error_merges_again_and_a_permanent_one_separates);
   ADD (a_large_batch_goes_in_pieces_a_few_at_a_time);
   ADD (a_batch_shrinks_to_fit_a_quota);

@@ -6,9 +6,16 @@
 
 static FakeServer *current;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses this name. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+HbrHold __wrap_hbr_scheduler_get_hold (HbrSession *session, const char *server);
 void __wrap_hbr_link_send (HbrSession *session, const HbrRpc *request, HbrReplyFunc callback,
                            gpointer data);
+
+HbrHold
+__wrap_hbr_scheduler_get_hold (HbrSession *session, const char *server)
+{
+  return current->hold;
+}
 
 void
 __wrap_hbr_link_send (HbrSession *session, const HbrRpc *request, HbrReplyFunc callback,

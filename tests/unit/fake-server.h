@@ -1,9 +1,10 @@
 /* Stands in for the links, so that a test decides when and how each Get, Mutate or Multi is
- * answered. Link with --wrap=hbr_link_send. There is one table, with one region. One thread. */
+ * answered. Link with --wrap for hbr_link_send and hbr_scheduler_get_hold. There is one table, with
+ * one region. One thread. */
 #pragma once
 
 #include "bridge/bridge.h"
-#include "bridge/rpc/link.h"
+#include "bridge/rpc/scheduler.h"
 
 #include <client.pb-c.h>
 
@@ -25,7 +26,8 @@ typedef struct
   HbrCluster *cluster;
   HbrLoop *loop;
   HbrSession *session;
-  GQueue rpcs; /* of FakeRpc: those that have yet to be answered */
+  GQueue rpcs;  /* of FakeRpc: those that have yet to be answered */
+  HbrHold hold; /* what the probes are to show; by default, a server with no queue */
 } FakeServer;
 
 /* Sets up a session whose RPCs come to @server. */

@@ -80,7 +80,7 @@ saturate (Scene *scene, guint n_handlers, gint64 service_us, gint64 round_trip_u
       gint64 queue_us = MAX (sent * service_us / n_handlers - service_us - round_trip_us, 0);
 
       if (hbr_server_limit_wants_probe (&scene->limit, HBR_RPC_SHORT))
-        hbr_server_limit_note_probe (&scene->limit, HBR_RPC_SHORT, round_trip_us,
+        hbr_server_limit_note_probe (&scene->limit, HBR_RPC_SHORT, TRUE, round_trip_us,
                                      round_trip_us + queue_us);
       end_rpcs (scene, HBR_RPC_SHORT, sent, HBR_RPC_SERVED, round_trip_us + queue_us + service_us);
     }
@@ -98,6 +98,36 @@ test_limit_follows_the_servers_room (void)
 
   /* The same server is now far away, and stays there. */
   g_assert_cmpuint (saturate (&scene, 2, 100, 10 * HBR_MS), >=, 200);
+}
+
+/* Returns: the part of the calls that may be held, once the probes have settled. */
+static guint
+probe_often (Scene *scene, gint64 service_us, gint64 round_trip_us, gint64 queue_us)
+{
+  for (guint round = 0; round < 100; round++)
+    {
+      end_rpcs (scene, HBR_RPC_SHORT, fill (scene, HBR_RPC_SHORT, 4), HBR_RPC_SERVED,
+                round_trip_us + queue_us + service_us);
+      hbr_server_limit_note_probe (&scene->limit, HBR_RPC_SHORT, FALSE, round_trip_us,
+                                   round_trip_us + queue_us);
+    }
+  return hbr_server_limit_get_hold (&scene->limit).percent;
+}
+
+static void
+test_only_a_queue_in_the_server_lets_calls_be_held (void)
+{
+  Scene scene = new_scene ();
+  guint usual = scene.limit.limit;
+
+  g_assert_cmpuint (probe_often (&scene, 100, 100, 400), ==, 100);
+  g_assert_cmpuint (probe_often (&scene, 100, 3 * HBR_MS, 100), ==, 0); /* it is far */
+  g_assert_cmpuint (probe_often (&scene, 5 * HBR_MS, 100, 100), ==, 0); /* its log is slow */
+
+  /* It pauses once. */
+  hbr_server_limit_note_probe (&scene.limit, HBR_RPC_SHORT, FALSE, 100, HBR_SECONDS);
+  g_assert_cmpuint (hbr_server_limit_get_hold (&scene.limit).percent, <, 10);
+  g_assert_cmpuint (scene.limit.limit, ==, usual);
 }
 
 /* One client calls in turn for @seconds, beside 40 searches. Returns: the searches' mean number. */
@@ -150,6 +180,7 @@ main (int argc, char **argv)
   g_test_add_func ("/limit/overload-halves-once", test_overload_halves_once_and_success_restores);
   g_test_add_func ("/limit/small-server", test_small_server_is_seldom_overloaded);
   g_test_add_func ("/limit/follows-the-servers-room", test_limit_follows_the_servers_room);
+  g_test_add_func ("/limit/hold", test_only_a_queue_in_the_server_lets_calls_be_held);
   g_test_add_func ("/limit/searches-give-way", test_searches_give_way_only_where_they_hurt);
   return g_test_run ();
 }
