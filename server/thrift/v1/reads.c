@@ -5,16 +5,133 @@
 
 #include <thrift1_hbase_types.h>
 
-/* @columns may be NULL. A read's timestamp is exclusive, whatever the IDL says. */
+/* A read's timestamp is exclusive, whatever the IDL says. */
+static HbrTimeRange
+make_time_range (gint64 timestamp)
+{
+  return (HbrTimeRange){ timestamp != HBR_LATEST, 0, timestamp };
+}
+
+static gboolean
+read_columns (HbrCall *call, HbrValue list, HbrQuery *query, GError **error)
+{
+  HbrCursor cursor;
+  HbrSlice name;
+  guint32 count;
+
+  if (!hbr_thrift_enter (call, list, T_LIST, T_STRING, &cursor, &count, error))
+    return FALSE;
+  if (count == 0)
+    return TRUE;
+
+  HbrColumn *columns = hbr_arena_new (&call->arena, HbrColumn, count);
+  for (query->columns = columns; query->n_columns < count; query->n_columns++)
+    {
+      hbr_cursor_read_binary (&cursor, &name);
+      *columns++ = hbr_column_parse (name);
+    }
+  return TRUE;
+}
+
+/* After a get's table and rows, each argument's type says what it is. */
+static gboolean
+read_argument (HbrCall *call, guint8 type, HbrValue value, HbrQuery *query, GError **error)
+{
+  HbrColumn *column;
+
+  switch (type)
+    {
+    case T_STRING:
+      query->columns = column = hbr_arena_new (&call->arena, HbrColumn, 1);
+      query->n_columns = 1;
+      *column = hbr_column_parse (hbr_value_get_bytes (value));
+      return TRUE;
+    case T_LIST:
+      return read_columns (call, value, query, error);
+    case T_I64:
+      query->time_range = make_time_range (value.number);
+      return TRUE;
+    case T_I32:
+      query->max_versions = (HbrOptionalInt){ TRUE, (gint32)value.number };
+      return TRUE;
+    default:
+      return hbr_attributes_read (call, value, &query->attributes, error);
+    }
+}
+
+static void
+add_rows (HbrCall *call, HbrValue list, HbrGet *get, GError **error)
+{
+  HbrCursor cursor;
+  guint32 count;
+
+  if (!hbr_thrift_enter (call, list, T_LIST, T_STRING, &cursor, &count, error))
+    return;
+  for (; count > 0; count--)
+    {
+      hbr_cursor_read_binary (&cursor, &get->row);
+      hbr_batch_add_get (call->batch, call->table, get);
+    }
+}
+
+static void
+serve_get (HbrCall *call, const HbrShape *shape)
+{
+  gboolean is_list = shape->fields[2].type == T_LIST;
+  gboolean is_one_column = shape->fields[3].type == T_STRING;
+  g_autoptr (GError) error = NULL;
+  HbrValue arguments[HBR_MAX_ARGUMENTS];
+  HbrGet get = { 0 };
+
+  if (!hbr_thrift_read_arguments (call, shape, arguments))
+    return;
+  hbr_call_new_batch (call, is_list ? HBR_BATCH_LIST : HBR_BATCH_SINGLE,
+                      hbr_value_get_bytes (arguments[1]));
+  for (guint id = 3; id < shape->n_fields && error == NULL; id++)
+    read_argument (call, shape->fields[id].type, arguments[id], &get.query, &error);
+  if (error == NULL && is_list)
+    add_rows (call, arguments[2], &get, &error);
+  else if (error == NULL)
+    {
+      get.row = hbr_value_get_bytes (arguments[2]);
+      hbr_batch_add_get (call->batch, call->table, &get);
+    }
+  if (!hbr_call_fail_if (call, error))
+    hbr_call_run_batch (call, is_one_column ? hbr_thrift1_answer_cells : hbr_thrift1_answer_rows);
+}
+
+#define ROW HBR_OPTIONAL (T_STRING)
+#define ROWS HBR_OPTIONAL (T_LIST)
+#define COLUMN HBR_OPTIONAL (T_STRING)
+#define COLUMNS HBR_OPTIONAL (T_LIST)
+#define TIMESTAMP HBR_OPTIONAL (T_I64)
+#define N_VERSIONS HBR_OPTIONAL (T_I32)
+
+/* Every get's arguments begin with the table, and end with the attributes. */
+#define DEFINE_GET(name, ...)                                                                      \
+  HBR_DEFINE_SHAPE (name##_call, "the call", [1] = HBR_OPTIONAL (T_STRING), __VA_ARGS__,           \
+                    HBR_OPTIONAL (T_MAP));                                                         \
+  HBR_DEFINE_FORWARDER (handle_##name, serve_get, &name##_call)
+
+DEFINE_GET (get, ROW, COLUMN);
+DEFINE_GET (get_ver, ROW, COLUMN, N_VERSIONS);
+DEFINE_GET (get_ver_ts, ROW, COLUMN, TIMESTAMP, N_VERSIONS);
+DEFINE_GET (get_row, ROW);
+DEFINE_GET (get_row_ts, ROW, TIMESTAMP);
+DEFINE_GET (get_row_with_columns, ROW, COLUMNS);
+DEFINE_GET (get_row_with_columns_ts, ROW, COLUMNS, TIMESTAMP);
+DEFINE_GET (get_rows, ROWS);
+DEFINE_GET (get_rows_ts, ROWS, TIMESTAMP);
+DEFINE_GET (get_rows_with_columns, ROWS, COLUMNS);
+DEFINE_GET (get_rows_with_columns_ts, ROWS, COLUMNS, TIMESTAMP);
+
 static HbrQuery
 make_query (HbrCall *call, const GPtrArray *columns, gint64 timestamp, GHashTable *attributes)
 {
-  HbrQuery query = {
-    .time_range = { timestamp != HBR_LATEST, 0, timestamp },
-    .attributes = hbr_attributes_from_table (call, attributes),
-  };
+  HbrQuery query = { .time_range = make_time_range (timestamp),
+                     .attributes = hbr_attributes_from_table (call, attributes) };
 
-  if (columns != NULL && columns->len > 0)
+  if (columns->len > 0)
     {
       HbrColumn *parsed = hbr_arena_new (&call->arena, HbrColumn, columns->len);
 
@@ -22,45 +139,6 @@ make_query (HbrCall *call, const GPtrArray *columns, gint64 timestamp, GHashTabl
         *parsed++ = hbr_column_parse (hbr_slice_from_array (columns->pdata[query.n_columns]));
     }
   return query;
-}
-
-static void
-get_cells (HbrCall *call, const GByteArray *table, const GByteArray *row, const GByteArray *name,
-           gint32 n_versions, HbrQuery query)
-{
-  HbrBatch *batch = hbr_call_new_batch (call, HBR_BATCH_SINGLE, hbr_slice_from_array (table));
-  HbrColumn column = hbr_column_parse (hbr_slice_from_array (name));
-
-  query.columns = &column;
-  query.n_columns = 1;
-  query.max_versions = (HbrOptionalInt){ TRUE, n_versions };
-  hbr_batch_add_get (batch, call->table,
-                     &(HbrGet){ .row = hbr_slice_from_array (row), .query = query });
-  hbr_call_run_batch (call, hbr_thrift1_answer_cells);
-}
-
-static void
-get_row (HbrCall *call, const GByteArray *table, const GByteArray *row, HbrQuery query)
-{
-  HbrBatch *batch = hbr_call_new_batch (call, HBR_BATCH_SINGLE, hbr_slice_from_array (table));
-
-  hbr_batch_add_get (batch, call->table,
-                     &(HbrGet){ .row = hbr_slice_from_array (row), .query = query });
-  hbr_call_run_batch (call, hbr_thrift1_answer_rows);
-}
-
-static void
-get_rows (HbrCall *call, const GByteArray *table, const GPtrArray *rows, HbrQuery query)
-{
-  HbrBatch *batch = hbr_call_new_batch (call, HBR_BATCH_LIST, hbr_slice_from_array (table));
-  HbrGet get = { .query = query };
-
-  for (guint i = 0; i < rows->len; i++)
-    {
-      get.row = hbr_slice_from_array (rows->pdata[i]);
-      hbr_batch_add_get (batch, call->table, &get);
-    }
-  hbr_call_run_batch (call, hbr_thrift1_answer_rows);
 }
 
 static void
@@ -86,48 +164,25 @@ find_prefix_end (HbrCall *call, const GByteArray *prefix)
   return end;
 }
 
-/* Most methods differ only in which arguments they have. Each is `args->...`, or a default. */
-#define DEFINE_HANDLER(name, Name, action, columns, timestamp, ...)                                \
+/* These methods differ only in which arguments they have. Each is `args->...`, or a default. */
+#define DEFINE_OPEN(name, Name, timestamp, start_row, stop_row)                                    \
   static void handle_##name (HbrCall *call)                                                        \
   {                                                                                                \
     const Thrift1Hbase##Name##Args *args = hbr_thrift_get_args (call);                             \
                                                                                                    \
-    action (call, args->tableName, __VA_ARGS__,                                                    \
-            make_query (call, columns, timestamp, args->attributes));                              \
+    open_range (call, args->tableName, start_row, stop_row,                                        \
+                make_query (call, args->columns, timestamp, args->attributes));                    \
   }
 
 /* clang-format off */
-DEFINE_HANDLER (get, Get, get_cells, NULL, HBR_LATEST, args->row, args->column, 1)
-DEFINE_HANDLER (get_ver, GetVer, get_cells, NULL, HBR_LATEST,
-                args->row, args->column, args->numVersions)
-DEFINE_HANDLER (get_ver_ts, GetVerTs, get_cells, NULL, args->timestamp,
-                args->row, args->column, args->numVersions)
-
-DEFINE_HANDLER (get_row, GetRow, get_row, NULL, HBR_LATEST, args->row)
-DEFINE_HANDLER (get_row_ts, GetRowTs, get_row, NULL, args->timestamp, args->row)
-DEFINE_HANDLER (get_row_with_columns, GetRowWithColumns, get_row,
-                args->columns, HBR_LATEST, args->row)
-DEFINE_HANDLER (get_row_with_columns_ts, GetRowWithColumnsTs, get_row,
-                args->columns, args->timestamp, args->row)
-
-DEFINE_HANDLER (get_rows, GetRows, get_rows, NULL, HBR_LATEST, args->rows)
-DEFINE_HANDLER (get_rows_ts, GetRowsTs, get_rows, NULL, args->timestamp, args->rows)
-DEFINE_HANDLER (get_rows_with_columns, GetRowsWithColumns, get_rows,
-                args->columns, HBR_LATEST, args->rows)
-DEFINE_HANDLER (get_rows_with_columns_ts, GetRowsWithColumnsTs, get_rows,
-                args->columns, args->timestamp, args->rows)
-
-DEFINE_HANDLER (scanner_open, ScannerOpen, open_range,
-                args->columns, HBR_LATEST, args->startRow, HBR_NO_SLICE)
-DEFINE_HANDLER (scanner_open_ts, ScannerOpenTs, open_range,
-                args->columns, args->timestamp, args->startRow, HBR_NO_SLICE)
-DEFINE_HANDLER (scanner_open_with_stop, ScannerOpenWithStop, open_range,
-                args->columns, HBR_LATEST, args->startRow, hbr_slice_from_array (args->stopRow))
-DEFINE_HANDLER (scanner_open_with_stop_ts, ScannerOpenWithStopTs, open_range,
-                args->columns, args->timestamp, args->startRow, hbr_slice_from_array (args->stopRow))
-DEFINE_HANDLER (scanner_open_with_prefix, ScannerOpenWithPrefix, open_range,
-                args->columns, HBR_LATEST, args->startAndPrefix,
-                find_prefix_end (call, args->startAndPrefix))
+DEFINE_OPEN (scanner_open, ScannerOpen, HBR_LATEST, args->startRow, HBR_NO_SLICE)
+DEFINE_OPEN (scanner_open_ts, ScannerOpenTs, args->timestamp, args->startRow, HBR_NO_SLICE)
+DEFINE_OPEN (scanner_open_with_stop, ScannerOpenWithStop,
+             HBR_LATEST, args->startRow, hbr_slice_from_array (args->stopRow))
+DEFINE_OPEN (scanner_open_with_stop_ts, ScannerOpenWithStopTs,
+             args->timestamp, args->startRow, hbr_slice_from_array (args->stopRow))
+DEFINE_OPEN (scanner_open_with_prefix, ScannerOpenWithPrefix,
+             HBR_LATEST, args->startAndPrefix, find_prefix_end (call, args->startAndPrefix))
 /* clang-format on */
 
 static void
@@ -183,17 +238,17 @@ handle_get_server_type (HbrCall *call)
 #define HANDLER(name) handle_##name, thrift1_hbase_##name##_args_get_type
 
 const HbrMethod hbr_thrift1_read_methods[] = {
-  { "get", HANDLER (get), HBR_METHOD_GETS },
-  { "getVer", HANDLER (get_ver), HBR_METHOD_GETS },
-  { "getVerTs", HANDLER (get_ver_ts), HBR_METHOD_GETS },
-  { "getRow", HANDLER (get_row), HBR_METHOD_GETS },
-  { "getRowTs", HANDLER (get_row_ts), HBR_METHOD_GETS },
-  { "getRowWithColumns", HANDLER (get_row_with_columns), HBR_METHOD_GETS },
-  { "getRowWithColumnsTs", HANDLER (get_row_with_columns_ts), HBR_METHOD_GETS },
-  { "getRows", HANDLER (get_rows), HBR_METHOD_GETS },
-  { "getRowsTs", HANDLER (get_rows_ts), HBR_METHOD_GETS },
-  { "getRowsWithColumns", HANDLER (get_rows_with_columns), HBR_METHOD_GETS },
-  { "getRowsWithColumnsTs", HANDLER (get_rows_with_columns_ts), HBR_METHOD_GETS },
+  { "get", handle_get, NULL, HBR_METHOD_GETS },
+  { "getVer", handle_get_ver, NULL, HBR_METHOD_GETS },
+  { "getVerTs", handle_get_ver_ts, NULL, HBR_METHOD_GETS },
+  { "getRow", handle_get_row, NULL, HBR_METHOD_GETS },
+  { "getRowTs", handle_get_row_ts, NULL, HBR_METHOD_GETS },
+  { "getRowWithColumns", handle_get_row_with_columns, NULL, HBR_METHOD_GETS },
+  { "getRowWithColumnsTs", handle_get_row_with_columns_ts, NULL, HBR_METHOD_GETS },
+  { "getRows", handle_get_rows, NULL, HBR_METHOD_GETS },
+  { "getRowsTs", handle_get_rows_ts, NULL, HBR_METHOD_GETS },
+  { "getRowsWithColumns", handle_get_rows_with_columns, NULL, HBR_METHOD_GETS },
+  { "getRowsWithColumnsTs", handle_get_rows_with_columns_ts, NULL, HBR_METHOD_GETS },
   { "scannerOpen", HANDLER (scanner_open), HBR_METHOD_READS },
   { "scannerOpenTs", HANDLER (scanner_open_ts), HBR_METHOD_READS },
   { "scannerOpenWithStop", HANDLER (scanner_open_with_stop), HBR_METHOD_READS },
