@@ -5,6 +5,7 @@ They share one file because they share the cluster. tools/chaos makes the long r
 
 import re
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -14,10 +15,11 @@ from chaos.apis import THRIFT_APIS, read_rest
 from chaos.checker import check
 from chaos.faults import META, move_away
 from chaos.run import CALL_QUEUE_BYTES, Run, chaos_cluster, fault_order, start_hbridges
+from localhbase.hbase import JavaGateway
 from localhbase.ports import HOST, free_port, is_listening
 from localhbase.process import wait_until
 from localhbase.proxy import PROXY_HOST
-from localhbase.rules import Swallow
+from localhbase.rules import Delay, Rule, Swallow
 from support.counters import resets_lost_during
 from support.stubs import t1, t2
 from support.tables import create_table, drop_table, table_name, unique_name
@@ -367,6 +369,50 @@ def test_calls_to_a_dead_server_end_in_time_without_a_storm(
 
     proxy.heal()
     assert apis[0].get(row) is None
+
+
+class CountScannedRows(Rule):
+    rows = 0
+
+    def apply(self, forward, request, answer):
+        def count(reply):
+            if not reply.header.HasField("exception"):
+                with self._lock:
+                    self.rows += len(reply.unpack("ScanResponse")[0].cells_per_result)
+            answer(reply)
+
+        forward(request, count)
+
+
+def test_waiting_reads_no_more_of_meta_than_java_does(
+    cluster, start_gateway, proxy, open_api, pool, row, tmp_path
+):
+    def make_one_slow_call(apis):
+        proxy.add(Delay(10, marker=row, times=1))
+        apis[0].get(row)
+
+    def outlast_a_dead_server(apis):
+        proxy.close()
+        proxy.cut()
+        calls = [pool.submit(api.get, row) for api in apis]
+        time.sleep(10)
+        proxy.open()
+        assert [each.result() for each in calls] == [None] * len(apis)
+
+    def count_rows(gateway):
+        apis = [open_api(gateway) for _ in range(16)]
+        for wait in (make_one_slow_call, outlast_a_dead_server):
+            counter = meta.add(CountScannedRows(method="Scan"))
+            wait(apis)
+            meta.heal()
+            yield counter.rows
+
+    meta = cluster.servers[1].proxy
+    ours = list(count_rows(start_gateway()))
+    with JavaGateway(tmp_path, 2, cluster.zookeeper_port) as java:
+        theirs = list(count_rows(java))
+    assert ours[0] <= theirs[0] + 3  # on a busy machine, a ping may be late
+    assert 0 < ours[1] <= theirs[1]
 
 
 def test_calls_to_a_silent_server_end_in_time(start_gateway, proxy, open_api, row):

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from localhbase.mover import Mover
 from localhbase.ports import free_port
 from localhbase.process import wait_until
 from localhbase.rules import Delay, Hold, Refuse
@@ -17,6 +18,7 @@ from support.stubs import t2
 from support.tables import make_put, values
 
 N_CLIENTS = 80
+SITE = {"hbase.quota.enabled": True, "hbase.quota.refresh.period": 200}
 
 
 @pytest.fixture
@@ -141,3 +143,26 @@ def test_equal_gets_in_one_rpc_are_asked_once(start_gateway, peer, table, proxy)
     pipeline.send(b"".join(encode("get", table, get) for get in gets))
     assert [values(pipeline.reply("get")) for _ in gets] == [[b"v"]] * 8 + [[]] * 8
     assert 2 <= sum(len(rpc.rows) for rpc in proxy.rpcs_for(b"known")) <= 4
+
+
+def test_a_batch_and_many_clients_get_through_a_real_quota(
+    hbase, start_gateway, connect, table, proxy, pool, tmp_path
+):
+    gateway = start_gateway()
+    client = connect(port=gateway.port)
+    with Mover(tmp_path, hbase.zookeeper_port) as mover:
+        mover.throttle(table.decode(), 60)
+    puts = [make_put(b"quota%03d" % number) for number in range(100)]
+
+    def is_refused_whole():
+        proxy.rpcs.clear()
+        client.putMultiple(table, puts)
+        return len(proxy.rpcs_for(b"quota")) > 1
+
+    wait_until(is_refused_whole, "the quota to hold")
+    assert len(proxy.rpcs_for(b"quota")) < 30
+
+    calls = put_from_many(gateway, connect, table, pool)
+    assert [each.result() for each in calls] == [None] * N_CLIENTS
+    assert len(proxy.rpcs_for(b"crowd")) < 10 * N_CLIENTS
+    assert len(client.getScannerResults(table, t2.TScan(), 1000)) == 1 + len(puts) + N_CLIENTS

@@ -97,6 +97,10 @@ class Mover(Jvm):
     def flush(self, table: str) -> None:
         self._ask("flush", table)
 
+    def throttle(self, table: str, requests_per_s: int) -> None:
+        """Sets a quota, which holds once the region servers have read it."""
+        self._ask("throttle", table, str(requests_per_s))
+
     def move(self, table: str, key: str, port: int) -> None:
         def has_moved() -> bool:
             region = self.region_of(table, key)
