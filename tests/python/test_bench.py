@@ -2,22 +2,29 @@
 
 import json
 import random
+import re
 import socket
 import subprocess
 import time
+from contextlib import closing
 from subprocess import PIPE, Popen
 
 import pytest
 
+from benchmark.calls import thrift2
+from benchmark.calls.compare import APIS
+from benchmark.calls.compare import connect as connect_timed
+from benchmark.calls.rows import Rows
 from benchmark.delay import DelayProxy, pause, set_delay
 from benchmark.tables import Figure
 from benchmark.tables import table as report_table
+from localhbase.cache import SOURCE
 from localhbase.hbridge import build_directory
 from localhbase.ports import HOST, free_port
 from localhbase.process import wait_until
 from localhbase.proxy import PROXY_HOST
 from support.rest import *  # noqa: F403
-from support.stubs import t2
+from support.stubs import SERVICES, t2
 from support.tables import make_put
 
 FIRST_ROW = b"00000000"
@@ -199,3 +206,25 @@ def test_a_table_lists_its_misses_with_or_without_its_targets():
     marked, plain = (report_table(["Work", "Rate", "p99"], rows, each) for each in (False, True))
     assert "| get | **1.50x** (≥ 2x) | 3 ms (≤ 20 ms) |" in marked
     assert plain.endswith("| get | 1.50x | 3 ms |\n\nMissed:\n\n- get; Rate: 1.50x (target ≥ 2x)\n")
+
+
+@pytest.mark.since_hbase(2, 4)  # for the slow log
+@pytest.mark.parametrize("name", APIS)
+def test_the_scripts_time_every_call(name, connect, new_table, rest_gateway):
+    api, gateway = APIS[name]
+    table = new_table(families=[b"f"], splits=[b"8"])
+    stored = Rows.make(table, 3)
+    thrift2.store(connect(), stored)
+    port = rest_gateway.rest_port if gateway.rest else rest_gateway.port
+    with closing(connect_timed(gateway, port)) as client:
+        api.read(client, stored)
+        api.write(client, Rows.make(table, 3))
+        api.describe(client, table)
+        api.administer(client)
+
+    if gateway.rest:
+        routes = (SOURCE / "server/rest/routes.c").read_text()
+        methods = set(re.findall(r'"(\w+)", hbr_rest_', routes))
+    else:
+        methods = {each for each in vars(SERVICES[gateway.api].Iface) if each[0] != "_"}
+    assert set(client.times) == methods

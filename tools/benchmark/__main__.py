@@ -13,6 +13,7 @@ from pathlib import Path
 from localhbase.hbridge import build_directory
 
 from . import distance, memory, prepared
+from .calls.compare import compare_calls
 from .contenders import start_contender
 from .report import Result, chart, compare, tables
 from .scheduling import CASES
@@ -41,10 +42,14 @@ def parse_arguments() -> argparse.Namespace:
         epilog=f"Cases of scheduling: {' '.join(CASES)}. Workloads: {' '.join(WORKLOADS)}.",
     )
     add = parser.add_argument
-    sets = "main (default), wide, rest, shapes, distance, scheduling, connections, soak"
+    sets = "main (default), wide, rest, shapes, calls, distance, scheduling, connections, soak"
     add("names", nargs="*", metavar="NAME", help=f"{sets}, or a case or workload below")
     add("--rounds", type=int, help="for each gateway (default: 5 in main and distance, else 3)")
-    add("--seconds", type=float, help="of one round (default: main 2, distance 0.5, else 1)")
+    add(
+        "--seconds",
+        type=float,
+        help="of one round (default: main 2, calls 6, distance 0.5, else 1)",
+    )
     add("--warm-up", type=float, default=25, help="seconds for a new JVM (default: 25)")
     add("--peer", type=Path, metavar="BUILD", help="compare with the hbridge in this directory")
     add("--soak-calls", type=int, default=10_000_000, metavar="N", help="default: 10 million")
@@ -60,12 +65,14 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_intermixed_args()
     names = {name for each in arguments.names or ["main"] for name in SETS.get(each, [each])}
     others = names - {"distance", *CASES}
-    for name in others - {*WORKLOADS, *MEMORY_CHECKS}:
+    for name in others - {*WORKLOADS, *MEMORY_CHECKS, "calls"}:
         parser.error(f"there is no workload '{name}'")
     if others and arguments.attach:
         parser.error("--attach is for distance and scheduling only")
     if arguments.chart and "distance" in names and names & set(SETS["main"]):
         parser.error("--chart takes main or distance, not both")
+    if arguments.peer and "calls" in names:
+        parser.error("calls compares with Java only")
     if arguments.peer and not (arguments.peer / "hbridge").is_file():
         parser.error(f"there is no hbridge in {arguments.peer}")
     arguments.names = names
@@ -186,6 +193,9 @@ def main() -> None:
     run_workloads(workloads, arguments)
     for cluster in clusters:
         run_on_cluster(cluster, arguments)
+    if "calls" in wanted:
+        with staged("distant") as stage:
+            print(compare_calls(stage, arguments.seconds or 6, arguments.warm_up, arguments.plain))
     if wanted & MEMORY_CHECKS:
         with staged("standalone") as stage:
             if "connections" in wanted:
