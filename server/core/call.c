@@ -128,12 +128,19 @@ hbr_call_run_alone (HbrCall *call)
   return hbr_peer_ask_turn (call->peer, ask_for_room);
 }
 
+gboolean
+hbr_call_use_scanner (HbrCall *call, gint32 id)
+{
+  call->scanner_id = id;
+  return hbr_peer_ask_turn (call->peer, ask_for_room);
+}
+
 void
 hbr_call_handle (HbrCall *call, HbrFunc handle, HbrCallTraits traits)
 {
-  gboolean is_small_batch = traits.builds_batch && traits.n_elements < MIN_OFFLOADED_ELEMENTS
-                            && call->request_bytes <= HBR_BUDGET_EXEMPT_BYTES;
-
+  call->runs_alone = traits.streams || (traits.writes && !traits.builds_batch)
+                     || traits.n_elements >= MIN_OFFLOADED_ELEMENTS
+                     || call->request_bytes > HBR_BUDGET_EXEMPT_BYTES;
   hbr_trace (&call->caller, "received %s, %zu bytes", call->metrics->method, call->request_bytes);
   call->traits = traits;
   call->handle = handle;
@@ -145,7 +152,9 @@ hbr_call_handle (HbrCall *call, HbrFunc handle, HbrCallTraits traits)
 
       hbr_call_finish (call, error);
     }
-  else if (is_small_batch || hbr_call_run_alone (call))
+  /* A small batch asks for its turn once its rows are known. */
+  else if ((traits.builds_batch && !call->runs_alone)
+           || hbr_peer_ask_turn (call->peer, ask_for_room))
     ask_for_room (call);
 }
 

@@ -36,6 +36,7 @@ typedef struct
 {
   gboolean writes;
   gboolean builds_batch; /* the handler does no more than build and run a batch */
+  gboolean streams;      /* its reply is one of several pieces */
   gsize n_elements;      /* of such a call's request; a helper thread reads it if they are many */
 } HbrCallTraits;
 
@@ -65,6 +66,7 @@ struct HbrCall
   gsize reserved_bytes; /* for the batch, until it is built */
   gint64 started_us;
   gboolean runs_alone;
+  gint32 scanner_id; /* or 0 */
   gboolean failed;
   HbrTask done;
 };
@@ -84,6 +86,9 @@ void hbr_call_handle (HbrCall *call, HbrFunc handle, HbrCallTraits traits);
 /* For a handler that was to build a batch, and finds that it must scan. Returns: FALSE if the call
  * must wait for earlier ones, after which the handler runs again. */
 gboolean hbr_call_run_alone (HbrCall *call);
+
+/* The same for a handler that is about to use the scanner @id. */
+gboolean hbr_call_use_scanner (HbrCall *call, gint32 id);
 
 /* Makes the call's one batch, for @table. Returns: (transfer none). */
 HbrBatch *hbr_call_new_batch (HbrCall *call, HbrBatchShape shape, HbrSlice table);

@@ -36,9 +36,13 @@ hbr_peer_add_call (HbrPeer *peer, HbrCall *call)
 static gboolean
 must_follow (const HbrCall *call, const HbrCall *earlier)
 {
-  return call->runs_alone
-         || ((call->traits.writes || earlier->traits.writes) && earlier->batch != NULL
-             && hbr_batches_may_share_row (call->batch, earlier->batch));
+  if (call->runs_alone || (call->scanner_id != 0 && call->scanner_id == earlier->scanner_id))
+    return TRUE;
+  if (!call->traits.writes && !earlier->traits.writes)
+    return FALSE;
+  if (!call->traits.builds_batch || !earlier->traits.builds_batch)
+    return TRUE;
+  return earlier->batch != NULL && hbr_batches_may_share_row (call->batch, earlier->batch);
 }
 
 static gboolean

@@ -2,7 +2,9 @@
  * they run at once, except where their order could show:
  *
  * - A batch waits for the earlier ones that share a row with it, unless both only read.
- * - Any other call, and a large batch, runs alone.
+ * - Any other read, such as a scan, waits for the earlier writes, and later writes wait for it.
+ * - A call on a scanner waits for the earlier ones on that scanner.
+ * - A change of schema, a streamed reply and a large request run alone.
  *
  * No call is taken while one waits, so only the newest ever does. */
 #pragma once

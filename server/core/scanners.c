@@ -206,6 +206,9 @@ deliver_request (gpointer data)
 static void
 send_request (Request what)
 {
+  if (!hbr_call_use_scanner (what.call, what.id))
+    return;
+
   Request *request = hbr_arena_new (&what.call->arena, Request, 1);
 
   *request = what;

@@ -19,6 +19,7 @@ typedef enum
 typedef enum
 {
   READS,
+  STREAMS, /* reads, and may answer in pieces */
   CHANGES,
   READS_ROWS, /* for these two, the handler does no more than build and run a batch */
   WRITES_ROWS,
@@ -60,7 +61,7 @@ static const Route routes[] = {
   { "%/scanner/...", GET, READS, "getScannerRows", hbr_rest_fetch_page, NULL },
   { "%/scanner/...", DELETE, READS, "closeScanner", hbr_rest_close_scanner, NULL },
   { "%/multiget/..", GET, READS_ROWS, "multiget", hbr_rest_multiget, NULL },
-  { "%/.*", GET, READS, "scan", hbr_rest_scan, NULL },
+  { "%/.*", GET, STREAMS, "scan", hbr_rest_scan, NULL },
   { "%/...", GET, READS_ROWS, "get", hbr_rest_get_rows, NULL },
   { "%/...", PUT | POST, WRITES_ROWS, "checkAndPut", hbr_rest_check_and_put, "put" },
   { "%/...", PUT | POST, WRITES_ROWS, "checkAndDelete", hbr_rest_check_and_delete, "delete" },
@@ -137,7 +138,8 @@ run (const Route *route, HbrRestCall *call)
   HbrHttpExchange *exchange = call->exchange;
   HbrCallTraits traits
       = { .writes = route->effect == CHANGES || route->effect == WRITES_ROWS,
-          .builds_batch = route->effect == READS_ROWS || route->effect == WRITES_ROWS };
+          .builds_batch = route->effect == READS_ROWS || route->effect == WRITES_ROWS,
+          .streams = route->effect == STREAMS };
 
   if (traits.writes && exchange->connection->set->policy->rest.read_only)
     {

@@ -178,7 +178,7 @@ produce (HbrHttpExchange *exchange)
 
   hbr_rest_call_run (hbr_rest_get_call (exchange),
                      hbr_method_metrics_get (&metrics, "rest", "continueScan"), fetch_page,
-                     (HbrCallTraits){ 0 });
+                     (HbrCallTraits){ .streams = TRUE });
 }
 
 static void

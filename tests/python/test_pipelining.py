@@ -150,3 +150,23 @@ def test_large_replies_all_arrive_within_a_small_budget(start_hbridge, peer, cli
     for row in rows * 2:
         assert values(pipeline.reply("get")) == [row * MIB]
     wait_until(lambda: metric(gateway, "hbridge_buffered_bytes") < MIB, "the memory to be freed")
+
+
+def test_scans_overlap_but_each_scanner_keeps_its_order(peer, client, table, proxy, pool):
+    client.putMultiple(table, [make_put(row) for row in (b"slow1", b"slow2", b"tail")])
+    scanner = client.openScanner(table, t2.TScan(b"slow"))
+    pipeline, held = peer(), proxy.add(Hold(method="Scan", marker=b"slow"))
+    other = proxy.add(Hold(method="Scan", marker=b"tail"))
+    calls = [
+        ("getScannerRows", scanner, 1),
+        ("getScannerResults", table, t2.TScan(b"tail"), 9),
+        ("getScannerRows", scanner, 9),
+        ("closeScanner", scanner),
+        ("put", table, make_put(b"tail2")),
+    ]
+    send(pool, pipeline, calls)
+    held.wait()
+    other.wait()
+    proxy.heal()
+    rows = [[each.row for each in pipeline.reply(call[0]) or []] for call in calls]
+    assert rows == [[b"slow1"], [b"tail"], [b"slow2", b"tail"], [], []]
