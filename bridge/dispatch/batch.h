@@ -87,3 +87,6 @@ void hbr_batch_run (HbrBatch *batch, HbrBatchFunc callback, gpointer data);
 guint hbr_batch_get_length (const HbrBatch *batch);
 const HbrResult *hbr_batch_get_result (const HbrBatch *batch, guint index);
 HbrSlice hbr_batch_get_row (const HbrBatch *batch, guint index);
+
+/* Returns: about how much memory @batch holds. */
+gsize hbr_batch_count_bytes (const HbrBatch *batch);

@@ -44,6 +44,12 @@ hbr_batch_clear_errors (HbrBatch *batch)
   release_error (batch, g_steal_pointer (&batch->last_error));
 }
 
+gsize
+hbr_batch_count_bytes (const HbrBatch *batch)
+{
+  return batch->arena.total_bytes + batch->cells.capacity + batch->reserved_bytes;
+}
+
 HbrFootprint
 hbr_ops_get_footprint (const HbrOp *ops)
 {

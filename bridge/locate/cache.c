@@ -115,6 +115,14 @@ steer_to_overlap (gconstpointer key, gconstpointer data)
   return order != 0 ? order : lies_before (region, range) - lies_before (range, region);
 }
 
+gboolean
+hbr_region_cache_has_table (HbrRegionCache *cache, HbrSlice table)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  return g_tree_search (cache->regions, steer_to_overlap, &(HbrRegion){ .table = table }) != NULL;
+}
+
 static void
 evict_overlaps (HbrRegionCache *cache, const HbrRegion *range)
 {

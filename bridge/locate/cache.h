@@ -14,6 +14,9 @@ void hbr_region_cache_free (HbrRegionCache *cache);
 /* Returns: (nullable): the region that holds @place. */
 HbrRegion *hbr_region_cache_find (HbrRegionCache *cache, HbrSlice table, HbrPlace place);
 
+/* Whether any region of @table is in the cache. */
+gboolean hbr_region_cache_has_table (HbrRegionCache *cache, HbrSlice table);
+
 /* Adds @region, and evicts whatever it overlaps. */
 void hbr_region_cache_insert (HbrRegionCache *cache, HbrRegion *region);
 

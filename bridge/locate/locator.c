@@ -336,6 +336,12 @@ hbr_locator_look_up (HbrSession *session, HbrSlice table, HbrPlace place, guint 
   hbr_task_schedule (&waiter->timeout, session->loop, deadline_us, on_waiter_timeout, waiter);
 }
 
+gboolean
+hbr_locator_knows_table (HbrSession *session, HbrSlice table)
+{
+  return hbr_region_cache_has_table (session->cluster->regions, table);
+}
+
 HbrRegion *
 hbr_locator_peek (HbrSession *session, HbrSlice table, HbrPlace place)
 {

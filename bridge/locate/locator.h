@@ -43,6 +43,9 @@ void hbr_locator_free (HbrLocator *locator);
 /* Returns: (nullable): the cached region. */
 HbrRegion *hbr_locator_peek (HbrSession *session, HbrSlice table, HbrPlace place);
 
+/* Whether a region of @table is cached, which shows that the table is real. This takes a lock. */
+gboolean hbr_locator_knows_table (HbrSession *session, HbrSlice table);
+
 /* Asks hbase:meta once: the caller retries a transient error. The region has a server, though that
  * may no longer hold it. The caller needs at most @n_regions, counting back from @place. */
 void hbr_locator_look_up (HbrSession *session, HbrSlice table, HbrPlace place, guint n_regions,

@@ -399,3 +399,11 @@ hbr_scanner_interrupt (HbrScanner *scanner, const GError *error)
   g_assert (scanner->state >= SCANNER_FETCHING);
   end_fetch (scanner, 0, error);
 }
+
+gsize
+hbr_scanner_count_bytes (const HbrScanner *scanner)
+{
+  if (scanner->state == SCANNER_ASLEEP)
+    return 0;
+  return get_rows (scanner)->cells.capacity + scanner->reserved_bytes;
+}

@@ -33,3 +33,6 @@ void hbr_scanner_interrupt (HbrScanner *scanner, const GError *error);
 /* Shrinks a scanner that is between fetches to its position, if that loses nothing. An idle scanner
  * does so by itself after a while. */
 void hbr_scanner_sleep (HbrScanner *scanner);
+
+/* Returns: how many bytes of rows @scanner holds, or has reserved for a reply. */
+gsize hbr_scanner_count_bytes (const HbrScanner *scanner);

@@ -242,6 +242,13 @@ count_held_bytes (gpointer data)
          + count_transport_bytes (connection);
 }
 
+gsize
+hbr_connection_count_bytes (HbrConnection *connection)
+{
+  return hbr_replies_count_bytes (&connection->replies)
+         + (connection->stream != NULL ? count_held_bytes (connection) : 0);
+}
+
 /* Does all that can be done now. May free the connection. */
 static void
 advance (HbrConnection *connection)

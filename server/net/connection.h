@@ -90,6 +90,10 @@ void hbr_connection_time_handshake (HbrConnection *connection, gboolean is_done)
  */
 gint64 hbr_count_departed_connections (void);
 
+/* Returns: the size of the requests that are not calls yet, and of the replies that have not left.
+ */
+gsize hbr_connection_count_bytes (HbrConnection *connection);
+
 /* Closes the connection at @due_us, or later if it then owes replies. */
 void hbr_connection_set_deadline (HbrConnection *connection, gint64 due_us);
 

@@ -179,6 +179,12 @@ hbr_count_connections (void)
   return hbr_series_get (connections_metric.series);
 }
 
+HbrConnectionSet *
+hbr_listener_get_connections (HbrListener *listener, guint index)
+{
+  return &listener->sets[index];
+}
+
 static void
 drain_set (gpointer set)
 {

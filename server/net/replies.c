@@ -36,6 +36,16 @@ hbr_slot_is_last (const HbrSlot *slot)
   return slot->link.next == NULL;
 }
 
+gsize
+hbr_replies_count_bytes (const HbrReplies *replies)
+{
+  gsize bytes = 0;
+
+  for (const GList *link = replies->slots.head; link != NULL; link = link->next)
+    bytes += ((const HbrSlot *)link->data)->bytes.length;
+  return bytes;
+}
+
 /* Returns: (nullable): the first slot, if it is filled and has at most @max_bytes. */
 static HbrSlot *
 take_filled (HbrReplies *replies, gsize max_bytes)

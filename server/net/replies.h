@@ -28,5 +28,8 @@ void hbr_slot_fill (HbrSlot *slot, HbrBuffer *reply, gsize start);
 /* Whether no reply follows that of @slot. */
 gboolean hbr_slot_is_last (const HbrSlot *slot);
 
+/* Returns: the size of the replies that are ready, and wait for an earlier one. */
+gsize hbr_replies_count_bytes (const HbrReplies *replies);
+
 /* Sends the replies before the first unfilled slot, or drops them if @stream is NULL. */
 void hbr_replies_flush (HbrReplies *replies, HbrStream *stream);
