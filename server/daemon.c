@@ -227,9 +227,7 @@ open_ports (Daemon *daemon, GError **error)
   if (settings->status_port < 0)
     return TRUE;
 
-  daemon->status
-      = hbr_status_new (daemon->loop, settings,
-                        daemon->policy->tls != NULL || daemon->policy->needs_kerberos, &problem);
+  daemon->status = hbr_status_new (daemon->loop, daemon->policy, daemon->listener, &problem);
   if (daemon->status != NULL)
     return TRUE;
   if (settings->status_port_is_default)

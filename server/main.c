@@ -5,7 +5,7 @@
 #include "common/budget.h"
 #include "common/report/log.h"
 #include "common/report/text.h"
-#include "server/core/slow-calls.h"
+#include "server/core/call-metrics.h"
 #include "server/daemon.h"
 #include "server/process.h"
 #include "server/settings/reference.h"
@@ -57,7 +57,7 @@ main (int argc, char **argv)
   hbr_process_prepare ();
   hbr_log_configure ((HbrLogFormat)settings->log_format, (HbrLogLevel)settings->log_level);
   hbr_budget_set_limit ((gsize)settings->max_buffered_bytes);
-  hbr_slow_calls_set_threshold (settings->slow_call_ms * HBR_MS);
+  hbr_call_metrics_start ();
   if (settings->meta_suffix != NULL)
     hbr_table_set_meta_suffix (settings->meta_suffix);
   if (settings->check)

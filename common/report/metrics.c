@@ -158,7 +158,7 @@ write_series (GString *out, const HbrMetric *metric, const char *labels, const H
 }
 
 void
-hbr_metrics_write (GString *out)
+hbr_metrics_write (GString *out, gboolean with_private)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
@@ -169,6 +169,8 @@ hbr_metrics_write (GString *out)
 
       g_string_append_printf (out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
                               metric->name, metric->scale != NULL ? "histogram" : type);
+      if (metric->is_private && !with_private)
+        continue;
       for (GTreeNode *node = g_tree_node_first ((metric->count_of ?: metric)->by_labels);
            node != NULL; node = g_tree_node_next (node))
         write_series (out, metric, g_tree_node_key (node), g_tree_node_value (node));

@@ -24,10 +24,11 @@ typedef struct HbrMetric
 {
   const char *name; /* a counter's ends in _total; any other without a scale is a gauge's */
   const char *help;
-  const char *labels[2];            /* optional, like the next three: the labels' names */
+  const char *labels[2];            /* optional, like the next four: the labels' names */
   const HbrScale *scale;            /* makes it a histogram */
   const struct HbrMetric *count_of; /* makes it report how many values this histogram has seen */
   double (*read) (void);            /* makes it report what this returns */
+  gboolean is_private;              /* its labels name users' data */
 
   HbrSeries *series; /* the only one, if the metric has no labels */
   GTree *by_labels;  /* private */
@@ -56,5 +57,6 @@ void hbr_series_add (HbrSeries *series, gint64 amount);
 /* Returns: the sum of all that was added. */
 gint64 hbr_series_get (const HbrSeries *series);
 
-/* Appends every metric in Prometheus's text format, in the order of their names. */
-void hbr_metrics_write (GString *out);
+/* Appends every metric in Prometheus's text format, in the order of their names. The private ones
+ * have no samples unless @with_private. */
+void hbr_metrics_write (GString *out, gboolean with_private);

@@ -44,6 +44,15 @@ hbr_text_append_quoted (GString *out, const char *text)
   g_string_append_c (out, '"');
 }
 
+void
+hbr_text_append_member (GString *out, const char *name, const char *text)
+{
+  if (text == NULL)
+    return;
+  g_string_append_printf (out, ",\"%s\":", name);
+  hbr_text_append_quoted (out, text);
+}
+
 char *
 hbr_text_from_time (gint64 real_us)
 {

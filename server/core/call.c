@@ -2,8 +2,8 @@
 
 #include "common/budget.h"
 #include "common/report/limits.h"
-#include "common/report/metrics.h"
-#include "server/core/slow-calls.h"
+#include "server/core/call-metrics.h"
+#include "server/core/recent-calls.h"
 
 /* This many elements take milliseconds to read, which would hold up the worker's other clients. */
 #define MIN_OFFLOADED_ELEMENTS 20000
@@ -13,43 +13,40 @@
 
 #define IDS_PER_BLOCK 100000
 
-HBR_DEFINE_METRIC (duration_metric, "hbridge_call_duration_seconds",
-                   "Time from a whole request to its reply.", .labels = { "api", "method" },
-                   .scale = &hbr_time_scale);
-HBR_DEFINE_METRIC (calls_metric, "hbridge_calls_total", "Calls answered.",
-                   .count_of = &duration_metric);
-HBR_DEFINE_METRIC (errors_metric, "hbridge_call_errors_total", "Calls answered with an error.",
-                   .labels = { "api", "method" });
-
-struct HbrMethodMetrics
+/* Counts a call that has ended. This runs for every call, so unless the call was slow it takes no
+ * lock and allocates nothing. */
+static void
+account (const HbrCall *call)
 {
-  const char *method;
-  HbrSeries *durations;
-  HbrSeries *errors;
-};
+  HbrWorker *worker = call->worker;
+  gint64 now_us = g_get_monotonic_time ();
+  HbrUsage usage = { 1, call->error_kind != NULL, now_us - call->started_us };
+  HbrSlice table = call->table;
 
-const HbrMethodMetrics *
-hbr_method_metrics_get (HbrMethodMetrics **slot, const char *api, const char *method)
-{
-  if (g_once_init_enter (slot))
-    {
-      HbrMethodMetrics metrics = { method, hbr_metric_find_series (&duration_metric, api, method),
-                                   hbr_metric_find_series (&errors_metric, api, method) };
+  hbr_tally_add (worker->clients, hbr_slice_from_text (hbr_caller_get_name (&call->caller)),
+                 call->caller.client_key, usage, now_us);
+  if (call->metrics == NULL)
+    return;
+  hbr_call_metrics_add_to_method (call, usage.duration_us);
+  if (usage.duration_us >= worker->settings->slow_call_ms * HBR_MS)
+    hbr_recent_calls_add_slow (call);
+  if (table.length == 0)
+    return;
 
-      g_once_init_leave (slot, g_memdup2 (&metrics, sizeof metrics));
-    }
-  return *slot;
+  /* "default:t" is the table "t". */
+  if (memchr (table.data, ':', table.length) != NULL)
+    hbr_table_name_parse (table, &table, NULL);
+
+  guint64 hash = hbr_slice_hash (table, 0);
+  hbr_tally_add (worker->tables, table, hash, usage, now_us);
+  hbr_call_metrics_add_to_table (call, usage.duration_us, table, hash);
 }
 
-static void
-record_metrics (const HbrCall *call)
+gsize
+hbr_call_count_bytes (const HbrCall *call)
 {
-  gint64 duration_us = g_get_monotonic_time () - call->started_us;
-
-  hbr_series_add (call->metrics->durations, duration_us);
-  if (call->failed)
-    hbr_series_add (call->metrics->errors, 1);
-  hbr_slow_calls_offer (call->metrics->method, duration_us, call->failed, call->table, call->row);
+  return call->request_bytes + call->reserved_bytes
+         + (!call->is_offloaded && call->batch != NULL ? hbr_batch_count_bytes (call->batch) : 0);
 }
 
 /* Each thread takes ids a block at a time, so that calls share no counter. */
@@ -85,7 +82,9 @@ hbr_call_init (HbrCall *call, const HbrCallType *type, HbrPeer *peer, const char
     .peer = peer,
     .request_bytes = request_bytes,
     .started_us = now_us,
+    .in_worker.data = call,
   };
+  g_queue_push_tail_link (&worker->calls, &call->in_worker);
   hbr_peer_add_call (peer, call);
 }
 
@@ -103,6 +102,7 @@ on_room (const GError *error, gpointer data)
     }
   hbr_room_reserve (&call->reserved_bytes,
                     call->request_bytes + call->traits.n_elements * ELEMENT_BYTES);
+  call->is_offloaded = TRUE;
   hbr_loop_offload (call->worker->loop, HBR_WORK_BATCH, call->handle, NULL, call);
 }
 
@@ -164,10 +164,11 @@ on_done (gpointer data)
   HbrCall *call = data;
 
   g_assert (hbr_worker_is_current (call->worker));
-  hbr_trace (&call->caller, "answered%s after %.3f ms", call->failed ? " with an error" : "",
+  hbr_trace (&call->caller, "answered%s after %.3f ms",
+             call->error_kind != NULL ? " with an error" : "",
              (double)(g_get_monotonic_time () - call->started_us) / HBR_MS);
-  if (call->metrics != NULL)
-    record_metrics (call);
+  account (call);
+  g_queue_unlink (&call->worker->calls, &call->in_worker);
   hbr_peer_remove_call (call->peer, call);
   hbr_room_reserve (&call->reserved_bytes, 0);
   g_clear_pointer (&call->batch, hbr_batch_free);
@@ -194,7 +195,11 @@ hbr_call_finish (HbrCall *call, const GError *error)
 
   if (limit != NULL && call->caller.client->presence != HBR_CLIENT_GONE)
     hbr_limit_reached (limit, hbr_caller_get_name (&call->caller), "its call failed");
-  call->failed = error != NULL;
+  if (error != NULL)
+    {
+      call->error_kind = hbr_call_metrics_add_error (call, error);
+      hbr_recent_calls_add_failed (call, error);
+    }
   call->type->write_outcome (call, error);
   hbr_call_end (call);
 }
@@ -244,6 +249,7 @@ run_batch (gpointer data)
 {
   HbrCall *call = data;
 
+  call->is_offloaded = FALSE;
   hbr_room_reserve (&call->reserved_bytes, 0);
   hbr_batch_run (call->batch, on_batch_done, call);
 }

@@ -51,13 +51,14 @@ struct HbrCall
   const HbrMethodMetrics *metrics; /* NULL if the request names no method */
   HbrArena arena;                  /* for whatever must last as long as the call */
   HbrBatch *batch;                 /* (nullable) */
-  HbrSlice table;                  /* shown, with the row, if the call is slow */
+  HbrSlice table;                  /* what the call is counted and listed under */
   HbrSlice row;
 
   /* Private. */
   const HbrCallType *type;
   HbrPeer *peer;
   GList in_peer;
+  GList in_worker;
   HbrCallTraits traits;
   HbrCallState state;
   HbrBatchAnswerFunc answer;
@@ -66,8 +67,9 @@ struct HbrCall
   gsize reserved_bytes; /* for the batch, until it is built */
   gint64 started_us;
   gboolean runs_alone;
-  gint32 scanner_id; /* or 0 */
-  gboolean failed;
+  gint32 scanner_id;      /* or 0 */
+  gboolean is_offloaded;  /* a helper thread may be setting its batch, table and row */
+  const char *error_kind; /* NULL unless it has failed */
   HbrTask done;
 };
 
@@ -89,6 +91,9 @@ gboolean hbr_call_run_alone (HbrCall *call);
 
 /* The same for a handler that is about to use the scanner @id. */
 gboolean hbr_call_use_scanner (HbrCall *call, gint32 id);
+
+/* Returns: about how much memory a call in progress holds. Call on its worker. */
+gsize hbr_call_count_bytes (const HbrCall *call);
 
 /* Makes the call's one batch, for @table. Returns: (transfer none). */
 HbrBatch *hbr_call_new_batch (HbrCall *call, HbrBatchShape shape, HbrSlice table);

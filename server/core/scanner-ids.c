@@ -114,6 +114,7 @@ hbr_scanner_ids_add (HbrScannerId *entry, const HbrCall *call, HbrFunc on_evicte
     }
   *entry = (HbrScannerId){ .owner = call->worker,
                            .user = call->caller.user,
+                           .table = entry->table,
                            .client = get_client (scanners, hbr_caller_get_name (&call->caller)) };
 
   /* Ids are random, so that behind a balancer one gateway's id finds nothing in another. */
@@ -128,13 +129,15 @@ hbr_scanner_ids_add (HbrScannerId *entry, const HbrCall *call, HbrFunc on_evicte
 }
 
 HbrWorker *
-hbr_scanner_ids_find (HbrWorker *here, gint32 id, const char *user, HbrScannerId **entry)
+hbr_scanner_ids_find (HbrWorker *here, gint32 id, HbrCall *call, HbrScannerId **entry)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&here->scanners->lock);
   HbrScannerId *found = g_hash_table_lookup (here->scanners->by_id, &id);
 
-  if (found == NULL || found->user != user)
+  if (found == NULL || found->user != call->caller.user)
     return NULL;
+  if (here == call->worker)
+    call->table = hbr_arena_copy (&call->arena, found->table);
   if (found->owner == here)
     set_idle (*entry = found, FALSE);
   return found->owner;
@@ -159,17 +162,15 @@ hbr_scanner_ids_remove (HbrScannerId *entry)
   return TRUE;
 }
 
-GPtrArray *
-hbr_scanner_ids_list (HbrWorker *worker)
+void
+hbr_scanner_ids_foreach (HbrWorker *worker, HbrScannerIdFunc func, gpointer data)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&worker->scanners->lock);
-  GPtrArray *owned = g_ptr_array_new ();
   GHashTableIter iterator;
   gpointer entry;
 
   g_hash_table_iter_init (&iterator, worker->scanners->by_id);
   while (g_hash_table_iter_next (&iterator, &entry, NULL))
     if (((HbrScannerId *)entry)->owner == worker)
-      g_ptr_array_add (owned, entry);
-  return owned;
+      func (entry, ((HbrScannerId *)entry)->client->name, data);
 }

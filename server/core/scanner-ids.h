@@ -9,6 +9,7 @@ typedef struct
   gint32 id;
   HbrWorker *owner;
   const char *user;
+  HbrSlice table; /* set it before the id is added */
 
   /* Private, and under the table's lock. */
   struct HbrScannerClient *client; /* NULL once the id is removed */
@@ -27,10 +28,9 @@ void hbr_scanners_free (HbrScanners *scanners);
 gboolean hbr_scanner_ids_add (HbrScannerId *entry, const HbrCall *call, HbrFunc on_evicted,
                               GError **error);
 
-/* Returns: (nullable): the worker that owns @user's scanner @id. If that is @here, sets @entry, and
- * marks it busy. */
-HbrWorker *hbr_scanner_ids_find (HbrWorker *here, gint32 id, const char *user,
-                                 HbrScannerId **entry);
+/* Returns: (nullable): the worker that owns the scanner @id of @call's user. If that is @here, sets
+ * @entry, and marks it busy. If @here is the call's own worker, sets the call's table. */
+HbrWorker *hbr_scanner_ids_find (HbrWorker *here, gint32 id, HbrCall *call, HbrScannerId **entry);
 
 /* Marks a busy scanner idle. */
 void hbr_scanner_ids_rest (HbrScannerId *entry);
@@ -38,5 +38,8 @@ void hbr_scanner_ids_rest (HbrScannerId *entry);
 /* Removes the id. Returns: FALSE if it has been evicted already. */
 gboolean hbr_scanner_ids_remove (HbrScannerId *entry);
 
-/* Returns: the HbrScannerId of each of @worker's scanners. */
-GPtrArray *hbr_scanner_ids_list (HbrWorker *worker);
+/* It runs under the table's lock, so it may call none of these functions. */
+typedef void (*HbrScannerIdFunc) (HbrScannerId *entry, const char *client, gpointer data);
+
+/* Calls @func for each of @worker's scanners. */
+void hbr_scanner_ids_foreach (HbrWorker *worker, HbrScannerIdFunc func, gpointer data);

@@ -27,7 +27,6 @@ typedef struct
   int layout;
   GQueue requests; /* oldest first */
   HbrTask task;    /* starts the next request if READY, or expires the id if IDLE */
-  gsize table_length;
   guint8 table[];
 } Entry;
 
@@ -122,7 +121,6 @@ on_page (const HbrResult *results, guint n_results, const GError *error, gpointe
   const Request *request = g_queue_pop_head_link (&entry->requests)->data;
   HbrCall *call = request->call;
 
-  call->table = hbr_arena_copy (&call->arena, hbr_slice (entry->table, entry->table_length));
   if (entry->state != ENTRY_CLOSING)
     await_request (entry);
   if (entry->state == ENTRY_IDLE)
@@ -179,7 +177,7 @@ deliver_request (gpointer data)
   HbrWorker *here = request->owner;
   HbrScannerId *found = NULL;
 
-  request->owner = hbr_scanner_ids_find (here, request->id, request->call->caller.user, &found);
+  request->owner = hbr_scanner_ids_find (here, request->id, request->call, &found);
 
   Entry *entry = (Entry *)found;
   if (request->owner == NULL)
@@ -251,7 +249,9 @@ hbr_scanners_open (HbrCall *call, HbrSlice table, const HbrScan *scan, int layou
     return 0;
 
   Entry *entry = g_malloc (sizeof *entry + table.length);
-  *entry = (Entry){ .scanner = scanner, .layout = layout, .table_length = table.length };
+  *entry = (Entry){ .id.table = hbr_slice (entry->table, table.length),
+                    .scanner = scanner,
+                    .layout = layout };
   hbr_store_slice (entry->table, table);
   if (!hbr_scanner_ids_add (&entry->id, call, free_entry, error))
     {
@@ -266,11 +266,27 @@ hbr_scanners_open (HbrCall *call, HbrSlice table, const HbrScan *scan, int layou
   return entry->id.id;
 }
 
+gsize
+hbr_scanners_count_bytes (const HbrScannerId *id)
+{
+  const Entry *entry = (const Entry *)id;
+
+  return hbr_scanner_count_bytes (entry->scanner)
+         + (entry->cell_pages != NULL ? entry->cell_pages->cells.capacity : 0);
+}
+
+static void
+collect (HbrScannerId *entry, const char *client, gpointer owned)
+{
+  g_ptr_array_add (owned, entry);
+}
+
 void
 hbr_scanners_close_all (HbrWorker *worker)
 {
-  g_autoptr (GPtrArray) owned = hbr_scanner_ids_list (worker);
+  g_autoptr (GPtrArray) owned = g_ptr_array_new ();
 
+  hbr_scanner_ids_foreach (worker, collect, owned);
   for (guint i = 0; i < owned->len; i++)
     close_entry (owned->pdata[i]);
 }

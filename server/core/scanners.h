@@ -9,6 +9,9 @@
 /* Closes @worker's scanners. Call on its thread, once no call is in progress. */
 void hbr_scanners_close_all (HbrWorker *worker);
 
+/* Returns: about how much memory the rows of the scanner @id take. Call on its owner's thread. */
+gsize hbr_scanners_count_bytes (const HbrScannerId *id);
+
 /* Opens a scanner for @call's user. @layout means nothing here; each fetch gets it back.
  * Returns: the id, or 0 with @error. */
 gint32 hbr_scanners_open (HbrCall *call, HbrSlice table, const HbrScan *scan, int layout,

@@ -22,6 +22,8 @@ hbr_worker_start (const HbrSettings *settings, HbrCluster *cluster, HbrScanners 
     .scanners = scanners,
     .loop = loop,
     .session = hbr_session_new (cluster, loop),
+    .tables = hbr_tally_new (),
+    .clients = hbr_tally_new (),
   };
   worker->thread = g_thread_new ("hbridge-worker", run_worker, worker);
   return worker;
@@ -45,5 +47,7 @@ hbr_worker_stop (HbrWorker *worker)
   g_thread_join (worker->thread);
   hbr_session_free (worker->session);
   hbr_loop_free (worker->loop);
+  g_free (worker->tables);
+  g_free (worker->clients);
   g_free (worker);
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "bridge/cluster.h"
+#include "server/core/tally.h"
 #include "server/settings/settings.h"
 
 typedef struct HbrWorker HbrWorker;
 typedef struct HbrScanners HbrScanners;
 
-/* The fields are set once; what they point to belongs to the worker's thread, apart from settings
- * and scanners, which all workers share. */
+/* The pointers are set once. All else belongs to the worker's thread, apart from the settings and
+ * the scanners, which all workers share. */
 struct HbrWorker
 {
   const HbrSettings *settings;
@@ -16,6 +17,10 @@ struct HbrWorker
   HbrLoop *loop;
   HbrSession *session;
   GThread *thread;
+
+  GQueue calls;     /* of HbrCall: those in progress, oldest first */
+  HbrTally *tables; /* of those that have ended, like the next */
+  HbrTally *clients;
 };
 
 /* Starts the thread. The arguments must outlive the worker. */

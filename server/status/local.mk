@@ -1,7 +1,9 @@
 libserver_a_SOURCES += \
 	server/status/check.c server/status/check.h \
 	server/status/probe.c server/status/probe.h \
+	server/status/snapshot.c server/status/snapshot.h \
 	server/status/status.c server/status/status.h \
+	server/status/survey.c server/status/survey.h \
 	server/status/web.c server/status/web.h
 
 generated/status-page.inc: server/status/page.html

@@ -3,15 +3,21 @@
 #include "common/report/metrics.h"
 #include "common/report/text.h"
 #include "common/stream/acceptor.h"
-#include "server/core/slow-calls.h"
+#include "server/core/recent-calls.h"
 #include "server/status/probe.h"
+#include "server/status/survey.h"
 #include "server/status/web.h"
 
 #define PROBE_TIMEOUT_MS 2000
 #define PROBE_LIFE_US (1 * HBR_SECONDS)
 
+/* So that a rule can tell how near a gauge is to its limit. */
+HBR_DEFINE_METRIC (limit_metric, "hbridge_limit", "The value of a setting that limits a gauge.",
+                   .labels = { "setting" });
+
 static const guint8 page_html[] = {
 #include "generated/status-page.inc"
+  0
 };
 
 struct HbrStatus
@@ -19,7 +25,7 @@ struct HbrStatus
   const HbrSettings *settings;
   HbrWeb *web; /* NULL once closed */
   gint64 started_us;
-  gboolean shows_keys;
+  gboolean shows_names;
   gboolean stopping;
 
   /* HBase is probed only when someone asks. Requests within a second share one probe. */
@@ -27,6 +33,9 @@ struct HbrStatus
   gboolean probing;
   gint64 probe_expires_us;
   char *problem; /* NULL if the last probe succeeded */
+
+  HbrSurvey *survey;
+  GString *summary; /* NULL except while those who waited for the survey are answered */
 };
 
 static void
@@ -59,27 +68,56 @@ write_readiness (HbrStatus *status, const char *ready, HbrWebPage *page)
   return TRUE;
 }
 
-/* What the page shows that is not a metric. */
 static void
-write_summary (const HbrStatus *status, GString *out)
+write_facts (const HbrStatus *status, GString *out)
 {
   const HbrSettings *settings = status->settings;
-  const HbrClusterOptions *cluster = &settings->cluster;
+  gint64 now_us = g_get_monotonic_time ();
+  gint64 uptime_us = now_us - status->started_us;
 
   g_string_append_printf (
       out,
-      "{\"version\":\"" PACKAGE_VERSION "\",\"port\":%d,\"restPort\":%d,\"threads\":%d,"
-      "\"readOnly\":%s,"
-      "\"uptimeSeconds\":%.3f,\"slowCallMs\":%d,\"%s\":",
+      "\"version\":\"" PACKAGE_VERSION "\",\"port\":%d,\"restPort\":%d,\"threads\":%d,"
+      "\"readOnly\":%s,\"showsNames\":%s,\"uptimeSeconds\":%.3f,\"busiestSeconds\":%.3f,"
+      "\"slowCallMs\":%d",
       (int)settings->port, (int)settings->rest_port, (int)settings->threads,
-      settings->read_only ? "true" : "false",
-      (double)(g_get_monotonic_time () - status->started_us) / HBR_SECONDS,
-      (int)settings->slow_call_ms, cluster->zookeeper != NULL ? "zookeeper" : "bootstrap");
-  hbr_text_append_quoted (out,
-                          cluster->zookeeper != NULL ? cluster->zookeeper : cluster->bootstrap);
-  g_string_append (out, ",\"slowCalls\":");
-  hbr_slow_calls_write (out, status->shows_keys);
-  g_string_append (out, "}\n");
+      settings->read_only ? "true" : "false", status->shows_names ? "true" : "false",
+      (double)uptime_us / HBR_SECONDS,
+      (double)MIN (uptime_us, hbr_tally_get_span_us (now_us)) / HBR_SECONDS,
+      (int)settings->slow_call_ms);
+  hbr_text_append_member (out, "host", g_get_host_name ());
+  hbr_text_append_member (out, "zookeeper", settings->cluster.zookeeper);
+  hbr_text_append_member (out, "bootstrap",
+                          settings->cluster.zookeeper == NULL ? settings->cluster.bootstrap : NULL);
+}
+
+/* The summary is what the page shows that is not a metric. */
+static void
+on_surveyed (const HbrSnapshot *snapshot, guint n_silent, gpointer data)
+{
+  HbrStatus *status = data;
+  g_autoptr (GString) summary = g_string_new ("{");
+
+  write_facts (status, summary);
+  g_string_append_printf (summary, ",\"silentThreads\":%u", n_silent);
+  hbr_snapshot_write (snapshot, summary, status->shows_names);
+  hbr_recent_calls_write (summary, status->shows_names);
+  status->summary = g_string_append (summary, "}\n");
+  hbr_web_ask_again (status->web);
+  status->summary = NULL;
+}
+
+static gboolean
+write_summary (HbrStatus *status, HbrWebPage *page)
+{
+  if (status->summary == NULL)
+    {
+      hbr_survey_start (status->survey);
+      return FALSE;
+    }
+  page->content_type = "application/json";
+  g_string_assign (page->body, status->summary->str);
+  return TRUE;
 }
 
 static gboolean
@@ -92,22 +130,19 @@ on_request (const char *path, HbrWebPage *page, gpointer data)
   /* Balancers that check a Java gateway's page look for these two words in it. */
   if (g_str_equal (path, "/thrift.jsp"))
     return write_readiness (status, "The HBase Thrift gateway is ready", page);
+  if (g_str_equal (path, "/status.json"))
+    return write_summary (status, page);
   if (g_str_equal (path, "/healthz"))
     g_string_assign (page->body, "ok\n");
   else if (g_str_equal (path, "/metrics") || g_str_equal (path, "/prometheus"))
     {
       page->content_type = "text/plain; version=0.0.4; charset=utf-8";
-      hbr_metrics_write (page->body);
-    }
-  else if (g_str_equal (path, "/status.json"))
-    {
-      page->content_type = "application/json";
-      write_summary (status, page->body);
+      hbr_metrics_write (page->body, status->shows_names);
     }
   else if (g_str_equal (path, "/") || g_str_equal (path, "/index.html"))
     {
       page->content_type = "text/html; charset=utf-8";
-      g_string_append_len (page->body, (const char *)page_html, sizeof page_html);
+      g_string_assign (page->body, (const char *)page_html);
     }
   else
     {
@@ -117,22 +152,35 @@ on_request (const char *path, HbrWebPage *page, gpointer data)
   return TRUE;
 }
 
-HbrStatus *
-hbr_status_new (HbrLoop *loop, const HbrSettings *settings, gboolean is_secured, GError **error)
+static void
+publish_limits (const HbrSettings *settings)
 {
+  hbr_series_add (hbr_metric_find_series (&limit_metric, "max-buffered-bytes"),
+                  settings->max_buffered_bytes);
+  hbr_series_add (hbr_metric_find_series (&limit_metric, "max-connections"),
+                  settings->max_connections);
+  hbr_series_add (hbr_metric_find_series (&limit_metric, "max-scanners"), settings->max_scanners);
+}
+
+HbrStatus *
+hbr_status_new (HbrLoop *loop, const HbrAuthPolicy *policy, HbrListener *listener, GError **error)
+{
+  const HbrSettings *settings = policy->settings;
   g_autofree HbrStatus *status = g_new0 (HbrStatus, 1);
 
   status->web = hbr_web_new (loop, settings->status_bind, (guint)settings->status_port, on_request,
                              status, error);
   if (status->web == NULL)
     return NULL;
+  publish_limits (settings);
   status->settings = settings;
   status->started_us = g_get_monotonic_time ();
   status->probe = hbr_probe_new (&settings->cluster, loop, PROBE_TIMEOUT_MS);
-  /* Keys are shown only to those who could read them through Thrift anyway. */
-  status->shows_keys = !is_secured
-                       && (g_str_equal (settings->status_bind, settings->bind)
-                           || hbr_host_is_loopback (settings->status_bind));
+  status->survey = hbr_survey_new (loop, listener, (guint)settings->threads, on_surveyed, status);
+  /* Names are shown only to those who could read every table through Thrift anyway. */
+  status->shows_names = policy->tls == NULL && !policy->needs_kerberos
+                        && (g_str_equal (settings->status_bind, settings->bind)
+                            || hbr_host_is_loopback (settings->status_bind));
   return g_steal_pointer (&status);
 }
 
@@ -147,12 +195,14 @@ void
 hbr_status_close (HbrStatus *status)
 {
   g_clear_pointer (&status->web, hbr_web_free);
+  hbr_survey_cancel (status->survey);
   hbr_session_close (status->probe->session);
 }
 
 void
 hbr_status_free (HbrStatus *status)
 {
+  hbr_survey_free (status->survey);
   hbr_probe_free (status->probe);
   g_free (status->problem);
   g_free (status);

@@ -2,13 +2,13 @@
  * it answers however busy the workers are. */
 #pragma once
 
-#include "server/settings/settings.h"
+#include "server/net/listener.h"
 
 typedef struct HbrStatus HbrStatus;
 
-/* Opens the port, which authenticates nobody. So if the clients' port @is_secured, by TLS or
- * Kerberos, it shows no table names or row keys. */
-HbrStatus *hbr_status_new (HbrLoop *loop, const HbrSettings *settings, gboolean is_secured,
+/* Opens the port, which authenticates nobody. So if @policy secures the clients' ports, by TLS or
+ * Kerberos, it names no client, table or row. @listener must last until @loop has ended. */
+HbrStatus *hbr_status_new (HbrLoop *loop, const HbrAuthPolicy *policy, HbrListener *listener,
                            GError **error);
 
 /* From now on /readyz fails. */

@@ -3,6 +3,7 @@
  */
 #include "tests/fuzz/fuzz.h"
 
+#include "server/core/call-metrics.h"
 #include "server/core/scanners.h"
 #include "server/thrift/call.h"
 
@@ -24,6 +25,7 @@ get_worker (void)
     .cluster = { .bootstrap = "127.0.0.1:1", .max_batch_items = 1000, .max_call_bytes = MAX_BYTES },
     .default_api = 2,
     .max_scanners = 1,
+    .slow_call_ms = G_MAXINT32,
   };
 
   if (worker.loop != NULL)
@@ -31,7 +33,10 @@ get_worker (void)
   worker = (HbrWorker){ .settings = &settings,
                         .scanners = hbr_scanners_new (),
                         .loop = hbr_loop_new (),
-                        .thread = g_thread_self () };
+                        .thread = g_thread_self (),
+                        .tables = hbr_tally_new (),
+                        .clients = hbr_tally_new () };
+  hbr_call_metrics_start ();
   worker.session = hbr_session_new (hbr_cluster_new (&settings.cluster), worker.loop);
   hbr_session_close (worker.session);
   return &worker;

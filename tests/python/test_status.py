@@ -20,7 +20,7 @@ from localhbase.process import wait_until
 from support.clients import client_over
 from support.commands import run
 from support.rest import Rest
-from support.status import browse, fetch, metric, metric_families
+from support.status import browse, fetch, metric, metric_families, summary
 from support.stubs import t2
 from support.tables import make_put
 
@@ -76,7 +76,7 @@ def test_the_manual_lists_exactly_the_metrics(start, without_hbase):
     families = metric_families(start(without_hbase))
     served = {each.name + ("_total" if each.type == "counter" else "") for each in families}
     manual = (SOURCE / "docs/monitoring.md").read_text()
-    assert served == set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
+    assert served == set(re.findall(r"^\| `((?:hbridge|process)_\w+)` \|", manual, re.MULTILINE))
 
 
 def test_ready_when_hbase_answers(start):
@@ -117,8 +117,8 @@ def test_other_requests_and_idle_sockets_do_no_harm(start, without_hbase):
             visitor.shutdown(socket.SHUT_WR)
             assert visitor.recv(100).split()[1] == status
         visit().sendall(b"GET /readyz HTTP/1.1\r\n\r\n")
-        for _ in range(300):
-            visit()
+        idle = [visit() for _ in range(300)]
+        assert idle[0].recv(1) == b"", "the oldest made room"
         assert fetch(gateway, "/healthz")[0] == 200
 
 
@@ -153,11 +153,12 @@ def test_keys_stay_text_in_the_log(start_hbridge, connect, table, log_format):
         messages = [json.loads(line)["message"] for line in lines]
     else:
         messages = [re.fullmatch(r"[-\dT:.]{23}Z \w+ +([ -~]+)", line)[1] for line in lines]
-    assert any(f"(table '{table.decode()}', row '{MARKUP_ROW_SHOWN}')" in m for m in messages)
+    place = f"(table '{table.decode()}', row '{MARKUP_ROW_SHOWN}') for {HOST}"
+    assert any(m.startswith("slow call: put took") and m.endswith(place) for m in messages)
     assert "secret-value" not in gateway.log()
 
 
-def test_keys_are_hidden_when_clients_must_use_tls(start, table, tmp_path):
+def test_names_are_hidden_when_clients_must_use_tls(start, table, tmp_path):
     request = f"req -x509 -newkey ed25519 -nodes -subj /CN={HOST} -keyout key.pem -out cert.pem"
     run("openssl", *request.split(), cwd=tmp_path)
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
@@ -167,10 +168,23 @@ def test_keys_are_hidden_when_clients_must_use_tls(start, table, tmp_path):
     stream = TSSLSocket(HOST, gateway.port, ssl_context=context, validate_callback=lambda *_: None)
     with client_over(TBufferedTransport(stream)) as client:
         client.put(table, make_put(b"private-row"))
+        with pytest.raises(t2.TIOError, match="private-row"):
+            client.put(table, make_put(b"private-row", family=b"absent"))
+        shown = summary(gateway)
 
-    (call,) = json.loads(fetch(gateway, "/status.json")[1])["slowCalls"]
-    assert call.keys() == {"time", "method", "ms", "failed"}
-    assert "private-row" in gateway.log()
+    assert shown["slowCalls"][1].keys() == {"time", "api", "method", "ms", "failed"}
+    assert [(each["kind"], each["class"]) for each in shown["errors"]] == [
+        ("not_found", "NoSuchColumnFamilyException")
+    ]
+    assert [row["calls"] for row in shown["tables"] + shown["clients"]] == [2, 2]
+    assert shown["holders"]
+    del shown["zookeeper"], shown["host"]
+    for name in table.decode(), "private-row", HOST:
+        assert name not in json.dumps(shown)
+        assert name in gateway.log()
+    assert "table=" not in fetch(gateway, "/metrics")[1]
+    assert metric(gateway, "hbridge_errors_total", kind="not_found") == 1
+    assert table_cells(browse(gateway, tmp_path), "failed")[0][4:6] == ["(hidden)"] * 2
 
 
 def test_a_browser_is_refused_under_a_name_that_a_web_page_could_own(
@@ -228,7 +242,7 @@ def table_cells(page, name):
     return [[html.unescape(cell) for cell in row] for row in rows]
 
 
-def test_the_page_shows_rates_servers_and_keys_as_text(start, connect, hbase, table, tmp_path):
+def test_the_page_shows_rates_servers_and_names_as_text(start, connect, hbase, table, tmp_path):
     gateway = start("--slow-call-ms=0")
     client = connect(port=gateway.port)
     wait_until(lambda: fetch(gateway, "/readyz")[0] == 200, "readiness")
@@ -247,12 +261,19 @@ def test_the_page_shows_rates_servers_and_keys_as_text(start, connect, hbase, ta
             done.set()
         calls.result()
 
-    assert "<title>hbridge: ready</title>" in page
+    assert f"<title>hbridge on {socket.gethostname()}: ready</title>" in page
     methods = {row[0]: row for row in table_cells(page, "methods")}
     assert methods.keys() == {"put · Thrift2", "get · Thrift2"}
     assert re.fullmatch(r"[\d,.]+", methods["put · Thrift2"][1]), "no rate is shown"
     assert methods["put · Thrift2"][6] == "0" != methods["get · Thrift2"][6]
     assert f"localhost:{hbase.region_server_port}" in [r[0] for r in table_cells(page, "servers")]
-    slow = {(row[1], *row[3:]) for row in table_cells(page, "slow")}
-    assert ("put", "ok", table.decode(), MARKUP_ROW_SHOWN) in slow
-    assert ("get", "failed", MARKUP_TABLE.decode()) in {call[:3] for call in slow}
+    markup = MARKUP_TABLE.decode()
+    slow = {tuple(row[2:]) for row in table_cells(page, "slow")}
+    assert ("ok", "put", HOST, table.decode(), MARKUP_ROW_SHOWN) in slow
+    assert ("bad_input", "get", HOST, markup) in {call[:4] for call in slow}
+    assert {row[0] for row in table_cells(page, "tables")} == {table.decode(), markup}
+    assert [row[0] for row in table_cells(page, "clients")] == [HOST]
+    assert [row[:2] for row in table_cells(page, "holders")] == [[HOST, "1"]]
+    ((*_, client_name, table_name, cause),) = table_cells(page, "failed")
+    assert (client_name, table_name) == (HOST, markup)
+    assert f"'{markup}' is no table name" in cause

@@ -3,7 +3,6 @@
 #include "common/report/log.h"
 #include "common/report/metrics.h"
 #include "common/report/text.h"
-#include "server/core/slow-calls.h"
 
 #define N_THREADS 20 /* more than there are shards */
 #define N_CALLS 5000
@@ -131,7 +130,7 @@ test_metrics_from_many_threads (void)
   hbr_metric_find_series (&durations, "1", "get");
   hbr_series_add (waits.series, G_MAXINT32);
   hbr_series_add (hbr_metric_find_series (&queued, "a\"b:1"), 5);
-  hbr_metrics_write (text);
+  hbr_metrics_write (text, TRUE);
 
 #define GET "{api=\"2\",method=\"get\""
   assert_has_line (text, "# TYPE test_total counter");
@@ -150,27 +149,6 @@ test_metrics_from_many_threads (void)
   assert_has_line (text, "test_queued{server=\"a\\\"b:1\"} 5");
 }
 
-static void
-test_latest_slow_calls_are_kept (void)
-{
-  g_autoptr (GString) shown = g_string_new (NULL);
-  g_autoptr (GString) hidden = g_string_new (NULL);
-
-  hbr_slow_calls_set_threshold (100000);
-  for (gint64 ms = 200; ms > 0; ms--)
-    hbr_slow_calls_offer ("put", ms * 1000, TRUE, HBR_LITERAL ("t"), HBR_LITERAL ("r\0\""));
-  hbr_slow_calls_set_threshold (G_MAXINT64);
-  hbr_slow_calls_write (shown, TRUE);
-  hbr_slow_calls_write (hidden, FALSE);
-
-  g_assert_true (g_pattern_match_simple (
-      "[{\"time\":\"" TIME "\",\"method\":\"put\",\"ms\":100,\"failed\":true,\"table\":\"t\","
-      "\"row\":\"r\\\\x00\\\"\"},*\"ms\":124,*",
-      shown->str));
-  g_assert_null (strstr (shown->str, "\"ms\":125,"));
-  g_assert_true (g_str_has_suffix (hidden->str, "\"ms\":124,\"failed\":true}]\n"));
-}
-
 int
 main (int argc, char **argv)
 {
@@ -181,6 +159,5 @@ main (int argc, char **argv)
   g_test_add_func ("/log/limited", test_limited_log);
   g_test_add_func ("/log/critical", test_critical_is_logged_and_fatal);
   g_test_add_func ("/metrics/threads", test_metrics_from_many_threads);
-  g_test_add_func ("/metrics/slow-calls", test_latest_slow_calls_are_kept);
   return g_test_run ();
 }

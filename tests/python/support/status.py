@@ -1,5 +1,6 @@
 """The status port, as a monitor and as a browser see it."""
 
+import json
 import os
 import shutil
 from http.client import HTTPConnection
@@ -7,6 +8,7 @@ from http.client import HTTPConnection
 from prometheus_client.parser import text_string_to_metric_families
 
 from localhbase.ports import HOST
+from localhbase.process import wait_until
 from support.commands import run
 
 BROWSER_FLAGS = [
@@ -29,6 +31,16 @@ def fetch(gateway, path, method="GET", headers=None):
         return reply.status, reply.read().decode()
     finally:
         connection.close()
+
+
+def summary(gateway, silent_threads=0):
+    """/status.json, once it lacks just so many workers. A busy machine can make one late."""
+
+    def ask():
+        answer = json.loads(fetch(gateway, "/status.json")[1])
+        return answer["silentThreads"] == silent_threads and answer
+
+    return wait_until(ask, f"a summary that lacks {silent_threads} workers")
 
 
 def metric_families(gateway):

@@ -1,0 +1,38 @@
+/* Counts the last minute's calls by name, such as by table, in a fixed amount of memory. When there
+ * are too many names, a new one takes the place of one with few calls. One thread may call. */
+#pragma once
+
+#include "common/slice.h"
+
+typedef struct HbrTally HbrTally;
+
+typedef struct
+{
+  guint64 n_calls;
+  guint64 n_errors;
+  gint64 duration_us; /* of all those calls */
+} HbrUsage;
+
+/* Adds @more to @usage. */
+static inline void
+hbr_usage_add (HbrUsage *usage, HbrUsage more)
+{
+  usage->n_calls += more.n_calls;
+  usage->n_errors += more.n_errors;
+  usage->duration_us += more.duration_us;
+}
+
+/* Returns: an empty tally, which g_free () frees. */
+HbrTally *hbr_tally_new (void);
+
+/* Counts @usage for @name, which is not empty and is told from others by its @hash. */
+void hbr_tally_add (HbrTally *tally, HbrSlice name, guint64 hash, HbrUsage usage, gint64 now_us);
+
+/* A very long @name is cut short. */
+typedef void (*HbrTallyFunc) (HbrSlice name, HbrUsage usage, gpointer data);
+
+/* Calls @func for each name that had calls in the minute before @now_us. */
+void hbr_tally_foreach (const HbrTally *tally, gint64 now_us, HbrTallyFunc func, gpointer data);
+
+/* Returns: how far back the counts go at @now_us. They lapse in steps, so it is up to a minute. */
+gint64 hbr_tally_get_span_us (gint64 now_us);
