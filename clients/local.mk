@@ -28,5 +28,3 @@ clean-clients:
 	rm -rf clients/dist
 
 EXTRA_DIST += clients/assemble clients/go clients/python clients/ruby
-
-libbridge_a_SOURCES += bridge/dispatch/summary.h

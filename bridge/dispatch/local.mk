@@ -15,7 +15,7 @@ libbridge_a_SOURCES += \
 	bridge/dispatch/reply.c bridge/dispatch/reply.h \
 	bridge/dispatch/route.c bridge/dispatch/route.h \
 	bridge/dispatch/send.c bridge/dispatch/send.h \
-	bridge/dispatch/summary.c
+	bridge/dispatch/summary.c bridge/dispatch/summary.h
 
 check_PROGRAMS += tests/unit/pace-test
 

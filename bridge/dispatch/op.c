@@ -22,6 +22,8 @@ hbr_op_set_error (HbrOp *op, const GError *error)
 
   if (error != NULL && error != last
       && (last == NULL || last->code != error->code
+          || !g_str_equal (hbr_error_get_details (last)->class_name,
+                           hbr_error_get_details (error)->class_name)
           || (batch->error_bytes <= MAX_ERROR_BYTES
               && !g_str_equal (last->message, error->message))))
     {

@@ -10,7 +10,7 @@
  *   send.c      builds one RPC
  *   reply.c     reads what the reply says about each operation
  *   outcome.c   ends an operation or leaves it for the next attempt
- *   summary.c   words a batch's error
+ *   summary.c   words a batch's error, and lists its failed items
  *
  * A batch has no timer of its own: each of those steps ends by the deadline. */
 #pragma once
