@@ -195,6 +195,8 @@ admit_attempt (HbrBatch *batch)
           last->target = last->region;
         }
       last->next = NULL;
+      if (i + 1 < batch->n_attempt)
+        hbr_order_prefetch (batch->attempt[i + 1]);
       if (batch->reads || hbr_order_admit (first, on_admitted))
         add_admitted (first);
     }

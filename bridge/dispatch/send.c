@@ -1,6 +1,7 @@
 #include "bridge/dispatch/send.h"
 
 #include "bridge/dispatch/combine.h"
+#include "bridge/dispatch/order/order.h"
 #include "bridge/dispatch/profile.h"
 #include "bridge/dispatch/reply.h"
 #include "bridge/locate/replica.h"
@@ -98,6 +99,8 @@ on_reply (const HbrReply *reply, const GError *error, gpointer data)
   for (HbrOp *op = rpc->ops, *next; op != NULL; op = next)
     {
       next = op->next;
+      if (next != NULL && next->next != NULL)
+        hbr_order_prefetch (next->next);
       hbr_op_answer (op, &answers->result, error != NULL ? error : answers->error, rpc->shared);
       if (next == NULL || !next->is_repeat)
         g_clear_error (&answers++->error);

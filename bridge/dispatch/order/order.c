@@ -401,3 +401,10 @@ hbr_order_finish (HbrOp *op, const HbrResult *result, gboolean may_have_applied)
   lock->n_holders--;
   pass_lock (shard, lock, op->batch->session->loop);
 }
+
+void
+hbr_order_prefetch (const HbrOp *op)
+{
+  if (op->get == NULL)
+    hbr_timing_prefetch (&get_shard (op)->timing, op->row_hash);
+}

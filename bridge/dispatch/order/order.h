@@ -43,3 +43,7 @@ gboolean hbr_order_admit (HbrOp *ops, HbrAdmitFunc on_admitted);
 /* Call when an attempt at @op has ended, before any caller hears of it. @result is NULL if it
  * failed. Does nothing for an operation that never came to hbr_order_admit (). */
 void hbr_order_finish (HbrOp *op, const HbrResult *result, gboolean may_have_applied);
+
+/* Call for the next write of a batch before admitting or finishing this one. Each row's record is
+ * seldom in the CPU's cache, and waiting for it would be a tenth of a put's cost. */
+void hbr_order_prefetch (const HbrOp *op);

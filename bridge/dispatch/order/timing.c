@@ -156,3 +156,10 @@ hbr_timing_record (HbrTiming *timing, const HbrOp *op, const HbrResult *result)
   add_recent (&RECENT (timing, row)->puts, row, op->footprint.values, now_us, now_us);
   add_recent (&RECENT (timing, row)->deletes, row, op->footprint.deletes, now_us, now_us);
 }
+
+void
+hbr_timing_prefetch (const HbrTiming *timing, guint64 row_hash)
+{
+  __builtin_prefetch (&RECENT (timing, row_hash)->puts);
+  __builtin_prefetch (&RECENT (timing, row_hash)->deltas.until_us);
+}

@@ -56,3 +56,6 @@ guint hbr_timing_get_window (HbrTiming *timing, const HbrOp *op);
 
 /* Records a write that was applied, or may have been, in which case @result is NULL. */
 void hbr_timing_record (HbrTiming *timing, const HbrOp *op, const HbrResult *result);
+
+/* Needs no lock. Starts to bring the row's slot into the CPU's cache. */
+void hbr_timing_prefetch (const HbrTiming *timing, guint64 row_hash);
