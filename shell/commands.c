@@ -120,6 +120,35 @@ static const HbrCommand commands[] = {
   { "quit", "", 0, NULL, "The same as exit", NULL },
 };
 
+/* Well-known commands of the HBase shell that are absent here. They are no typing mistakes, and
+ * the nearest name could do harm: that of restore_snapshot is delete_snapshot. */
+static const char *const absent_commands[] = {
+  "alter_async",
+  "alter_status",
+  "assign",
+  "balance_switch",
+  "balancer",
+  "clone_table_schema",
+  "compact_rs",
+  "compaction_state",
+  "delete_all_snapshot",
+  "delete_table_snapshots",
+  "disable_peer",
+  "enable_peer",
+  "get_table",
+  "grant",
+  "merge_region",
+  "move",
+  "restore_snapshot",
+  "revoke",
+  "show_filters",
+  "table_help",
+  "truncate_region",
+  "unassign",
+  "user_permission",
+  NULL,
+};
+
 GPtrArray *
 hbr_command_names (void)
 {
@@ -140,7 +169,10 @@ hbr_command_find (const char *name, GError **error)
       return &commands[i];
 
   names = hbr_command_names ();
-  hbr_fail_unknown (error, "command", name, names);
+  if (g_strv_contains (absent_commands, name))
+    hbr_fail (error, "this shell lacks the command %s; use the HBase shell for it", name);
+  else
+    hbr_fail_unknown (error, "command", name, names);
   return NULL;
 }
 

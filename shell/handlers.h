@@ -32,6 +32,9 @@ HbrHandler hbr_run_enable_all, hbr_run_disable_all, hbr_run_drop_all;
 /* schema.c and describe.c */
 HbrHandler hbr_run_create, hbr_run_alter, hbr_run_describe, hbr_run_describe_namespace;
 
+/* Whether @table has a family of this @name. If so, sets @index, unless that is NULL. */
+gboolean hbr_find_family (const Thrift2TTableDescriptor *table, const char *name, guint *index);
+
 /* namespaces.c */
 HbrHandler hbr_run_list_namespace, hbr_run_create_namespace, hbr_run_alter_namespace,
     hbr_run_drop_namespace;

@@ -20,6 +20,7 @@ hbridge_shell_SOURCES = \
 	shell/locations.c \
 	shell/main.c \
 	shell/maintenance.c \
+	shell/misses.c shell/misses.h \
 	shell/namespaces.c \
 	shell/numbers.c shell/numbers.h \
 	shell/output.c shell/output.h \

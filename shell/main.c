@@ -20,6 +20,7 @@ static char *kerberos;
 static char *qop;
 static gboolean json;
 static gboolean keep_going;
+static gboolean noninteractive;
 static gboolean version;
 
 /* FILENAME leaves the bytes as they are, whatever the locale. */
@@ -29,6 +30,8 @@ static const GOptionEntry flags[] = {
   { "command", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &commands,
     "Run these commands, separated by semicolons or lines", "COMMANDS" },
   { "keep-going", 'k', 0, G_OPTION_ARG_NONE, &keep_going, "Go on after a command fails", NULL },
+  { "noninteractive", 'n', 0, G_OPTION_ARG_NONE, &noninteractive,
+    "Give no prompt, even on a terminal", NULL },
   { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON object a line", NULL },
   { "timeout", 0, 0, G_OPTION_ARG_INT, &endpoint.timeout_seconds,
     "Give up on a silent gateway (120)", "SECONDS" },
@@ -146,7 +149,7 @@ run (HbrGateway *gateway, const char *path, GError **error)
   g_autoptr (GString) script = NULL;
   HbrScriptOutcome outcome = HBR_SCRIPT_DONE;
 
-  if (path == NULL && commands == NULL && !isatty (STDIN_FILENO))
+  if (path == NULL && commands == NULL && (noninteractive || !isatty (STDIN_FILENO)))
     path = "-";
   if (path != NULL && (script = read_script (path, error)) == NULL)
     return FALSE;

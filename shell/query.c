@@ -1,7 +1,6 @@
 #include "shell/query.h"
 
 #include "shell/attributes.h"
-#include "shell/output.h"
 
 /* The next three fill a field if its option is given, and say whether it is. */
 
@@ -134,36 +133,4 @@ hbr_scan_new (const HbrValue *arguments, const GArray *columns, gint64 page_rows
   if (prefix != NULL)
     hbr_scan_set_prefix (scan, prefix);
   return scan;
-}
-
-static void
-explain_empty_range (const HbrValue *arguments)
-{
-  const HbrValue *start = hbr_value_find (arguments, "STARTROW");
-  const HbrValue *stop
-      = hbr_value_find (arguments, "STOPROW") ?: hbr_value_find (arguments, "ENDROW");
-  const gboolean reversed = hbr_value_find_number (arguments, "REVERSED", FALSE) != 0;
-  int order;
-
-  if (start == NULL || stop == NULL || start->text->len == 0 || stop->text->len == 0)
-    return;
-  order = hbr_slice_compare (hbr_value_slice (start), hbr_value_slice (stop));
-  if (reversed ? order < 0 : order > 0)
-    hbr_print_note ("the range is empty: keys sort as bytes, and %s",
-                    reversed ? "a reversed scan starts at the higher one"
-                             : "STARTROW is the higher one");
-}
-
-void
-hbr_explain_no_rows (const HbrValue *arguments)
-{
-  static const char *const keys[]
-      = { "ROW", "STARTROW", "STOPROW", "ENDROW", "ROWPREFIXFILTER", "FILTER" };
-
-  explain_empty_range (arguments);
-  for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
-    if (g_regex_match_simple ("\\\\x[[:xdigit:]]{2}", hbr_value_find_text (arguments, keys[i], ""),
-                              G_REGEX_RAW, 0))
-      hbr_print_note ("%s holds \\xNN as four characters; it is a byte only in double quotes",
-                      keys[i]);
 }

@@ -13,6 +13,3 @@ Thrift2TScan *hbr_scan_new (const HbrValue *arguments, const GArray *columns, gi
 
 /* Bounds @scan to the rows that start with @prefix. A reversed scan may still meet a few others. */
 void hbr_scan_set_prefix (Thrift2TScan *scan, const HbrValue *prefix);
-
-/* For a read that found nothing: prints a note on each row key that was probably mistyped. */
-void hbr_explain_no_rows (const HbrValue *arguments);

@@ -4,6 +4,7 @@
 
 #include "shell/cells.h"
 #include "shell/handlers.h"
+#include "shell/misses.h"
 #include "shell/output.h"
 #include "shell/query.h"
 #include "shell/scanner.h"
@@ -11,15 +12,6 @@
 #define SCAN_PAGE_ROWS 100
 #define COUNT_PAGE_ROWS 1000
 #define COUNT_INTERVAL_ROWS 1000
-
-/* Comes before the count of @rows is printed, so that a mistake does not pass for an absence. */
-static gboolean
-check_outcome (const HbrRequest *request, const GArray *columns, guint64 rows, GError **error)
-{
-  if (rows == 0)
-    hbr_explain_no_rows (request->arguments);
-  return hbr_columns_report_doubts (columns, error);
-}
 
 static Thrift2TResult *
 get_row (const HbrRequest *request, GArray *columns, GError **error)
@@ -31,7 +23,7 @@ get_row (const HbrRequest *request, GArray *columns, GError **error)
     return NULL;
 
   hbr_columns_confirm (columns, result);
-  if (!check_outcome (request, columns, result->columnValues->len > 0 ? 1 : 0, error))
+  if (!hbr_check_for_misses (request, columns, result->columnValues->len > 0 ? 1 : 0, error))
     return NULL;
   return g_steal_pointer (&result);
 }
@@ -111,7 +103,7 @@ hbr_run_scan (const HbrRequest *request, GError **error)
   Listing listing = { columns, hbr_cell_table_begin (TRUE, request->arguments, columns) };
 
   if (!hbr_visit_rows (request, scan, print_row, &listing, error)
-      || !check_outcome (request, columns, listing.table.rows, error))
+      || !hbr_check_for_misses (request, columns, listing.table.rows, error))
     return FALSE;
   hbr_cell_table_end (&listing.table);
   return TRUE;
@@ -143,7 +135,7 @@ count_row (const Thrift2TResult *row, gpointer data, GError **error)
 gboolean
 hbr_print_count (const HbrRequest *request, const GArray *columns, guint64 rows, GError **error)
 {
-  if (!check_outcome (request, columns, rows, error))
+  if (!hbr_check_for_misses (request, columns, rows, error))
     return FALSE;
   hbr_print_row_count (rows);
   hbr_print_json ("{\"count\":%" G_GUINT64_FORMAT "}", rows);

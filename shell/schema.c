@@ -46,10 +46,10 @@ has_name (gconstpointer family, gconstpointer name)
   return hbr_idl_bytes_equal (((const Thrift2TColumnFamilyDescriptor *)family)->name, name);
 }
 
-static gboolean
-find_family (const Thrift2TTableDescriptor *table, const HbrValue *name, guint *index)
+gboolean
+hbr_find_family (const Thrift2TTableDescriptor *table, const char *name, guint *index)
 {
-  g_autoptr (GByteArray) bytes = hbr_value_to_bytes (name);
+  g_autoptr (GByteArray) bytes = hbr_text_to_bytes (name);
 
   return g_ptr_array_find_with_equal_func (table->columns, bytes, has_name, index);
 }
@@ -87,7 +87,7 @@ open_family (Thrift2TTableDescriptor *table, const HbrValue *name)
   g_autoptr (GByteArray) bytes = hbr_value_to_bytes (name);
   guint index;
 
-  if (!find_family (table, name, &index))
+  if (!hbr_find_family (table, name->text->str, &index))
     {
       index = table->columns->len;
       g_ptr_array_add (table->columns, new_family (bytes));
@@ -100,7 +100,7 @@ delete_family (Thrift2TTableDescriptor *table, const HbrValue *name, GError **er
 {
   guint index;
 
-  if (!find_family (table, name, &index))
+  if (!hbr_find_family (table, name->text->str, &index))
     return hbr_fail (error, "the table has no family '%s'", name->text->str);
   g_ptr_array_remove_index (table->columns, index);
   return TRUE;

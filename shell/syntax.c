@@ -258,6 +258,11 @@ parse_word (Parser *parser, GString *text, GError **error)
 
       g_string_assign (text, shortest);
     }
+  else if (*ahead.next == '(' || g_str_has_suffix (text->str, ".new"))
+    return hbr_fail (error,
+                     "%s needs Ruby, which this shell lacks; write the value itself, or a "
+                     "filter as a string such as \"PrefixFilter('a')\"",
+                     text->str);
   else if (*ahead.next == '=')
     return hbr_fail (error, "write %s => VALUE, with an arrow", text->str);
   else
@@ -348,6 +353,8 @@ parse_value (Parser *parser, GError **error)
       value->kind = *start == '[' ? HBR_VALUE_LIST : HBR_VALUE_HASH;
       parsed = parse_items (parser, value, *start == '[' ? "]" : "}", error);
     }
+  else if (*start == '(')
+    parsed = hbr_fail (error, "an expression in brackets needs Ruby, which this shell lacks");
   else if (take_one_of (parser, SINGLE_QUOTES))
     parsed = parse_string (parser, start, SINGLE_QUOTES, value->text, error);
   else if (take_one_of (parser, DOUBLE_QUOTES))
@@ -381,6 +388,9 @@ at_statement_end (Parser *parser)
 static gboolean
 parse_statement (Parser *parser, HbrStatement *statement, GError **error)
 {
+  static const char *const ruby_words[]
+      = { "begin",       "def",  "for",     "if",     "import", "include",
+          "java_import", "puts", "require", "unless", "while",  NULL };
   gsize length = strspn (parser->next, WORD_CHARACTERS);
 
   statement->line = parser->line;
@@ -388,6 +398,8 @@ parse_statement (Parser *parser, HbrStatement *statement, GError **error)
   statement->arguments = hbr_value_new (HBR_VALUE_LIST);
   if (length == 0)
     return expected (parser, "a command", error);
+  if (g_strv_contains (ruby_words, statement->name))
+    return hbr_fail (error, "%s needs Ruby, which this shell lacks", statement->name);
 
   parser->next += length;
   if (at_statement_end (parser))

@@ -268,7 +268,7 @@ def test_a_script_is_checked_whole_and_stops_at_a_failure(shell, client, table, 
 
     failed = shell.run(input=f"{first}put {t}, 'b', 'typo', 2\n{last}", status=1)
     assert re.match("ERROR: stdin:2: .*NoSuchColumnFamilyException", failed.stderr)
-    shell.run(input=f"exit\n{last}")
+    shell.run("-n", input=f"exit\n{last}")
     assert stored(client, table) == {b"a": b"1"}
 
 
@@ -330,6 +330,10 @@ def test_a_misspelt_table_gets_a_suggestion(shell, t):
         ("list_regions 't', LOCALITY_THRESHOLD => 80", "from 0 to 1"),
         ("status 'replication'", "FORMAT must be summary or simple or detailed"),
         ("compact 't', 'f', 'MOB'", "TYPE must be NORMAL"),
+        ("restore_snapshot 's'", "lacks the command restore_snapshot"),
+        ("if (exists 't')", "if needs Ruby"),
+        ("scan 't', FILTER => PrefixFilter.new('a')", "or a filter as a string"),
+        ("create 't', 'f', SPLITS => (1..9).to_a", "in brackets needs Ruby"),
         ("list; y", "unknown command 'y'"),
         ("put 't', 010, 'f', 1", "010 needs quotes"),
         ("put 't', 'r', 'f', 1, 9223372036854775808", "TIMESTAMP must be milliseconds"),

@@ -111,6 +111,7 @@ def test_no_mistake_passes_for_no_rows(shell, t):
         "COLUMN => 'typo:n'": "NoSuchColumnFamilyException",
         "COLUMN => 'n'": "NoSuchColumnFamilyException",
         "COLUMN => ''": "family",
+        "FILTER => \"ColumnValueFilter('cg', 'n', !=, 'binary:')\"": "tests the family 'cg'",
         "FILTER => 'PrefixFiltr(1)'": "PrefixFiltr",
     }
     for options, message in refusals.items():
@@ -141,4 +142,6 @@ def test_no_mistake_passes_for_no_rows(shell, t):
         done = shell.run("-c", command)
         assert "0 row(s)" in done.stdout
         assert note in done.stderr
+    rightly_empty = f"scan {t}, FILTER => \"ColumnValueFilter('cf', 'n', =, 'binary:')\""
+    assert shell.run("-c", rightly_empty).stderr == ""
     assert shell.json(f"get_counter {t}, 'r', 'cf'") == [{"counter": None}]

@@ -52,6 +52,14 @@ def test_regions_are_listed_and_located(shell, client, operations, new_table):
     assert shell.lines(f"get_splits {t}") == splits
 
 
+def test_a_replica_is_read_and_is_no_split(shell, new_table):
+    t = f"'{new_table(splits=[b'm'], attributes={b'REGION_REPLICATION': b'2'}).decode()}'"
+    assert shell.field("key", f"put {t}, 'r', 'cf', 1; flush {t}; get_splits {t}") == ["m"]
+    read = f"get {t}, 'r', CONSISTENCY => 'TIMELINE', REGION_REPLICA_ID => 1"
+    wait_until(lambda: shell.field("stale", read) == [True], "the replica to catch up")
+    assert "may be stale" in shell.lines(read)[-1]
+
+
 def test_flush_compact_and_split(shell, operations, new_table):
     table = new_table(families=(b"f", b"g"), splits=[b"\xf0"])
     t = f"'{table.decode()}'"
