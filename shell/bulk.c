@@ -4,6 +4,7 @@
 #include "shell/confirmation.h"
 #include "shell/handlers.h"
 #include "shell/output.h"
+#include "shell/pasted.h"
 
 typedef struct
 {
@@ -23,6 +24,15 @@ word_question (const Change *change, const GPtrArray *tables)
   return g_string_free (question, FALSE);
 }
 
+static HbrRequest
+request_for (HbrGateway *gateway, const HbrValue *arguments, const char *printable_table)
+{
+  g_autoptr (GString) table = g_string_new (printable_table);
+
+  hbr_decode_hex_escapes (table);
+  return hbr_request_make (gateway, arguments, table->str);
+}
+
 /* A table that cannot be changed does not hold up the others. */
 static gboolean
 change_each (HbrGateway *gateway, const Change *change, const GPtrArray *tables, GError **error)
@@ -33,7 +43,7 @@ change_each (HbrGateway *gateway, const Change *change, const GPtrArray *tables,
   for (guint i = 0; i < tables->len && !hbr_interrupted; i++)
     {
       g_auto (HbrRequest) request
-          = hbr_request_make (gateway, no_arguments, g_ptr_array_index (tables, i));
+          = request_for (gateway, no_arguments, g_ptr_array_index (tables, i));
       g_autofree char *quoted = hbr_json_string (request.table_text);
       g_autoptr (GError) failure = NULL;
 

@@ -25,6 +25,7 @@ hbridge_shell_SOURCES = \
 	shell/numbers.c shell/numbers.h \
 	shell/output.c shell/output.h \
 	shell/parameters.c shell/parameters.h \
+	shell/pasted.c shell/pasted.h \
 	shell/prompt.c shell/prompt.h \
 	shell/query.c shell/query.h \
 	shell/reads.c \
@@ -50,6 +51,6 @@ dist_man_MANS = shell/hbridge-shell.1
 
 check_PROGRAMS += tests/unit/shell-syntax-test
 tests_unit_shell_syntax_test_SOURCES = tests/unit/shell-syntax-test.c \
-	shell/binding.c shell/numbers.c shell/parameters.c shell/syntax.c shell/types.c \
-	shell/units.c shell/value.c
+	shell/binding.c shell/numbers.c shell/parameters.c shell/pasted.c shell/syntax.c \
+	shell/types.c shell/units.c shell/value.c
 tests_unit_shell_syntax_test_LDADD = libcommon.a $(OPENSSL_LIBS) $(GLIB_LIBS)

@@ -1,6 +1,6 @@
 #include "shell/splits.h"
 
-#include "shell/syntax.h"
+#include "shell/pasted.h"
 
 #define BYTE_ORDER_MARK "\uFEFF"
 

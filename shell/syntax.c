@@ -458,32 +458,3 @@ hbr_parse (const char *source, gsize length, guint *line, GError **error)
     }
   return g_steal_pointer (&statements);
 }
-
-void
-hbr_straighten_quotes (GString *text)
-{
-  if (memchr (text->str, '\'', text->len) != NULL)
-    return;
-  g_string_replace (text, "‘", "'", 0);
-  g_string_replace (text, "’", "'", 0);
-  g_string_replace (text, "′", "'", 0);
-}
-
-void
-hbr_decode_hex_escapes (GString *text)
-{
-  gsize length = 0;
-
-  for (Parser parser = { .next = text->str }; parser.next < text->str + text->len;)
-    {
-      Parser ahead = parser;
-      guint byte;
-
-      if (take (&ahead, "\\x") && take_digits (&ahead, 16, 2, 2, &byte))
-        parser = ahead;
-      else
-        byte = (guchar)*parser.next++;
-      text->str[length++] = (char)byte;
-    }
-  g_string_truncate (text, length);
-}

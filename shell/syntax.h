@@ -13,9 +13,3 @@ typedef struct
 /* Returns: the HbrStatements of @source, which ends in a NUL at @length. On failure @line says
  * where, and the code is HBR_SHELL_ERROR_INCOMPLETE if more lines could mend it. */
 GPtrArray *hbr_parse (const char *source, gsize length, guint *line, GError **error);
-
-/* Replaces curly single quotes, where a word processor has left no straight one. */
-void hbr_straighten_quotes (GString *text);
-
-/* Replaces each \xNN by its byte. */
-void hbr_decode_hex_escapes (GString *text);

@@ -1,6 +1,6 @@
 #include "shell/types.h"
 
-#include "shell/syntax.h"
+#include "shell/pasted.h"
 #include "shell/units.h"
 
 gboolean

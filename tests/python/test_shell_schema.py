@@ -217,6 +217,7 @@ def test_many_tables_change_only_after_a_yes(shell, client, new_table, tmp_path)
         terminal.answer("Yes")
         assert "2 tables successfully disabled" in terminal.expect("hbridge> ")
 
+    assert shell.lines("disable_all ''; y") == ["No tables matched the regex "]
     script = f"enable_all '{prefix}_a'; drop_all {both}"
     partly = shell.run("--json", "-c", script, input="y\r\ny\n", status=1)
     assert partly.stdout == f'{{"enabled":"{prefix}_a"}}\n{{"dropped":"{prefix}_b"}}\n'
@@ -227,3 +228,9 @@ def test_many_tables_change_only_after_a_yes(shell, client, new_table, tmp_path)
         "1 tables successfully dropped",
         f"No tables matched the regex {prefix}_.*",
     ]
+
+
+def test_a_table_among_many_may_have_a_name_beyond_ascii(shell):
+    prefix = unique_name().decode()
+    script = f"create '{prefix}é', 'f'; disable_all '{prefix}.*'; y; drop_all '{prefix}.*'; y"
+    assert shell.lines(script)[-1] == "1 tables successfully dropped"
