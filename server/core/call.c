@@ -128,11 +128,22 @@ hbr_call_run_alone (HbrCall *call)
   return hbr_peer_ask_turn (call->peer, ask_for_room);
 }
 
-gboolean
-hbr_call_use_scanner (HbrCall *call, gint32 id)
+static void
+on_scanner_turn (gpointer data)
+{
+  HbrCall *call = data;
+
+  call->use_scanner (call->scanner_data);
+}
+
+void
+hbr_call_use_scanner (HbrCall *call, gint32 id, HbrFunc use, gpointer data)
 {
   call->scanner_id = id;
-  return hbr_peer_ask_turn (call->peer, ask_for_room);
+  call->use_scanner = use;
+  call->scanner_data = data;
+  if (hbr_peer_ask_turn (call->peer, on_scanner_turn))
+    use (data);
 }
 
 void

@@ -67,7 +67,9 @@ struct HbrCall
   gsize reserved_bytes; /* for the batch, until it is built */
   gint64 started_us;
   gboolean runs_alone;
-  gint32 scanner_id;      /* or 0 */
+  gint32 scanner_id; /* or 0 */
+  HbrFunc use_scanner;
+  gpointer scanner_data;
   gboolean is_offloaded;  /* a helper thread may be setting its batch, table and row */
   const char *error_kind; /* NULL unless it has failed */
   HbrTask done;
@@ -89,8 +91,9 @@ void hbr_call_handle (HbrCall *call, HbrFunc handle, HbrCallTraits traits);
  * must wait for earlier ones, after which the handler runs again. */
 gboolean hbr_call_run_alone (HbrCall *call);
 
-/* The same for a handler that is about to use the scanner @id. */
-gboolean hbr_call_use_scanner (HbrCall *call, gint32 id);
+/* Runs @use with @data, now or once the connection's earlier calls on the scanner @id have ended.
+ */
+void hbr_call_use_scanner (HbrCall *call, gint32 id, HbrFunc use, gpointer data);
 
 /* Returns: about how much memory a call in progress holds. Call on its worker. */
 gsize hbr_call_count_bytes (const HbrCall *call);

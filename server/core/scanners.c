@@ -204,15 +204,12 @@ deliver_request (gpointer data)
 static void
 send_request (Request what)
 {
-  if (!hbr_call_use_scanner (what.call, what.id))
-    return;
-
   Request *request = hbr_arena_new (&what.call->arena, Request, 1);
 
   *request = what;
   request->owner = what.call->worker;
   request->link.data = request;
-  deliver_request (request);
+  hbr_call_use_scanner (what.call, what.id, deliver_request, request);
 }
 
 void
