@@ -15,8 +15,6 @@ from support.tables import create_table
 SHARED_SITE = {
     "hbase.regionserver.slowlog.buffer.enabled": True,
     "hbase.ipc.warn.response.size": 1_000_000,  # a larger reply enters the slow log
-    "hbase.region.replica.replication.enabled": True,
-    "replication.source.sleepforretries": 100,
 }
 
 

@@ -5,7 +5,7 @@ import pytest
 from localhbase.process import wait_until
 from support.calls import refusal, row_cells, scan
 from support.stubs import t1, t2
-from support.tables import make_put, values
+from support.tables import make_put, table_name, values
 
 ROW = b"row"
 TIMELINE = t2.TConsistency.TIMELINE
@@ -15,6 +15,8 @@ def test_a_chosen_replica_answers(client, new_table):
     table = new_table(splits=[b"m"], attributes={b"REGION_REPLICATION": b"2"})
     rows = [b"a", b"z"]
     client.putMultiple(table, [make_put(row) for row in rows])
+    client.disableTable(table_name(table))  # a flush, whose files the replicas see as they reopen
+    client.enableTable(table_name(table))
 
     def read(replica):
         fields = {"consistency": TIMELINE, "targetReplicaId": replica}
@@ -23,7 +25,7 @@ def test_a_chosen_replica_answers(client, new_table):
         return [(each.row, each.stale) for each in results + scan(client, table, **fields)]
 
     assert read(0) == [(row, False) for row in rows] * 3
-    wait_until(lambda: read(1) == [(row, True) for row in rows] * 3, "the replicas to catch up")
+    assert read(1) == [(row, True) for row in rows] * 3
     assert not client.get(table, t2.TGet(b"a", targetReplicaId=1)).stale, "reads are strong"
 
     beyond = t2.TGet(b"a", consistency=TIMELINE, targetReplicaId=2)
