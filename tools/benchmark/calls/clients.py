@@ -1,6 +1,6 @@
-"""Clients that time each call from the sending of its first byte to the arrival of its last.
+"""Clients that time each call from the sending of its first byte to the reading of its last.
 
-That leaves out what Python spends on encoding and decoding, which would hide the gateway.
+That leaves out most of what Python spends on encoding and decoding, which would hide the gateway.
 """
 
 import json
@@ -13,7 +13,7 @@ from typing import Any
 
 from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
 from thrift.transport.TSocket import TSocket
-from thrift.transport.TTransport import TFramedTransport
+from thrift.transport.TTransport import TBufferedTransport
 
 from localhbase.ports import HOST
 from localhbase.stubs import python_stubs
@@ -27,27 +27,31 @@ SERVICES: dict[int, Any] = {
     2: import_module("thrift2.hbase.THBaseService"),
 }
 
+_READ_BYTES = 1 << 20
+
 Times = defaultdict[str, list[float]]  # seconds, by method
 
 
-class _TimedTransport(TFramedTransport):  # type: ignore[misc]
+class _TimedSocket(TSocket):  # type: ignore[misc]
     sent = received = 0.0
 
-    def flush(self) -> None:
+    def write(self, request: bytes) -> None:
         self.sent = time.perf_counter()
-        super().flush()
+        super().write(request)
 
-    def readFrame(self) -> None:
-        super().readFrame()
+    def read(self, size: int) -> bytes:
+        data: bytes = super().read(size)
         self.received = time.perf_counter()
+        return data
 
 
 class ThriftClient:
-    """Has the methods of its API. The gateway must take frames."""
+    """Has the methods of its API."""
 
     def __init__(self, api: int, port: int) -> None:
         self.times: Times = defaultdict(list)
-        self._transport = _TimedTransport(TSocket(HOST, port))
+        self._socket = _TimedSocket(HOST, port)
+        self._transport = TBufferedTransport(self._socket, _READ_BYTES)
         self._client = SERVICES[api].Client(TBinaryProtocolAccelerated(self._transport))
 
     def __getattr__(self, method: str) -> Any:
@@ -55,7 +59,7 @@ class ThriftClient:
             if not self._transport.isOpen():
                 self._transport.open()
             result = getattr(self._client, method)(*arguments)
-            self.times[method].append(self._transport.received - self._transport.sent)
+            self.times[method].append(self._socket.received - self._socket.sent)
             return result
 
         return call

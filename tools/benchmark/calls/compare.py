@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from statistics import median
 from types import ModuleType
@@ -29,8 +30,8 @@ COLUMNS = {
     f"Large, {FAR_MS} ms": (LARGE, FAR_MS),
 }
 APIS: dict[str, tuple[ModuleType, Gateway]] = {
-    "Thrift2": (thrift2, Gateway("hbridge", 2, "--framed")),
-    "Thrift1": (thrift1, Gateway("hbridge", 1, "--framed")),
+    "Thrift2": (thrift2, Gateway("hbridge", 2)),
+    "Thrift1": (thrift1, Gateway("hbridge", 1)),
     "REST": (rest, Gateway("hbridge", rest=True)),
 }
 _TABLE = b"calls"
@@ -68,7 +69,7 @@ def _measure(
     ratios: dict[str, dict[str, float]] = defaultdict(dict)
     with ExitStack() as stack:
         clients = []
-        for wanted in (ours, Gateway("java", ours.api, ours.wire, rest=ours.rest)):
+        for wanted in (ours, replace(ours, kind="java")):
             gateway = stack.enter_context(RunningGateway(stage, wanted))
             clients.append(stack.enter_context(closing(connect(wanted, gateway.port))))
         for rows in stored.values():

@@ -54,7 +54,7 @@ def write(client: ThriftClient, rows: Rows) -> None:
     expect(client.checkAndDelete(table, key, FAMILY, b"q0", None, _delete(key, cells)))
     key = new_key()
     equal = t2.TCompareOp.EQUAL
-    expect(client.checkAndMutate(table, key, FAMILY, b"q0", equal, None, mutations(key)))
+    expect(client.checkAndMutate(table, key, FAMILY, b"q0", equal, b"", mutations(key)))
 
 
 def describe(client: ThriftClient, table: bytes) -> None:
