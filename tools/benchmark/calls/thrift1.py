@@ -8,6 +8,9 @@ from .rows import FAMILY, Cells, Rows, expect, new_key
 
 _FAR_FUTURE_MS = 2**62
 
+# Java sends them one after another, so more would leave no time for the other calls.
+_MAX_INCREMENTS = 20
+
 
 def _columns(cells: Cells) -> list[bytes]:
     return [FAMILY + b":" + qualifier for qualifier in cells]
@@ -67,13 +70,14 @@ def write(client: ThriftClient, rows: Rows) -> None:
     client.mutateRowsTs(table, batch(), now, {})
     expect(client.atomicIncrement(table, new_key(), columns[0], 1) == 1)
     client.increment(t1.TIncrement(table, new_key(), columns[0], 1))
-    client.incrementRows([t1.TIncrement(table, new_key(), columns[0], 1) for _ in rows.listed])
     expect(client.append(t1.TAppend(table, new_key(), columns, list(rows.cells.values()))))
     expect(client.checkAndPut(table, new_key(), columns[0], b"", mutations[0], {}))
     client.deleteAll(table, new_key(), FAMILY, {})
     client.deleteAllTs(table, new_key(), FAMILY, now, {})
     client.deleteAllRow(table, new_key(), {})
     client.deleteAllRowTs(table, new_key(), now, {})
+    count = min(rows.size, _MAX_INCREMENTS)
+    client.incrementRows([t1.TIncrement(table, new_key(), columns[0], 1) for _ in range(count)])
 
 
 def describe(client: ThriftClient, table: bytes) -> None:
