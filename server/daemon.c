@@ -36,6 +36,9 @@ static const struct
 
 #define TRIM_INTERVAL_US (2 * HBR_SECONDS)
 
+/* systemd is asked to wait this much longer than the drain may take. */
+#define EXIT_MARGIN_US (10 * HBR_SECONDS)
+
 typedef enum
 {
   DAEMON_SERVING,
@@ -124,9 +127,12 @@ static void
 stop (Daemon *daemon)
 {
   gint64 delay_ms = daemon->settings->drain_delay_ms;
+  g_autofree char *notice
+      = g_strdup_printf ("STOPPING=1\nEXTEND_TIMEOUT_USEC=%" G_GINT64_FORMAT,
+                         (delay_ms + daemon->settings->drain_timeout_ms) * HBR_MS + EXIT_MARGIN_US);
 
   daemon->state = DAEMON_LEAVING;
-  hbr_process_notify ("STOPPING=1");
+  hbr_process_notify (notice);
   if (daemon->status != NULL)
     hbr_status_set_stopping (daemon->status);
   if (delay_ms > 0)

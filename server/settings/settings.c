@@ -12,6 +12,8 @@
 #define RPC_TIMEOUTS_PER_CALL 3
 #define JAVA_CALL_TIMEOUT_MS (20 * 60 * 1000)
 
+#define DRAIN_MARGIN_MS 5000
+
 #define JAVA_PACKAGE "org.apache.hadoop.hbase."
 
 static HbrSettings *
@@ -107,6 +109,8 @@ apply_keys (HbrSettings *settings, const HbrSite *site, GHashTable *given, GErro
         settings->status_port_is_default = value == NULL && !has_flag;
       if (option->offset == offsetof (HbrSettings, cluster.call_timeout_ms))
         settings->call_timeout_is_default = value == NULL && !has_flag;
+      if (option->offset == offsetof (HbrSettings, drain_timeout_ms))
+        settings->drain_timeout_is_default = !has_flag;
       if (value == NULL || has_flag)
         continue;
 
@@ -170,6 +174,9 @@ fit_call_timeout (HbrSettings *settings)
                                         ", so that a call can be sent again after a lost reply",
                                         needed_ms));
     }
+  if (settings->drain_timeout_is_default)
+    settings->drain_timeout_ms
+        = MAX (settings->drain_timeout_ms, cluster->call_timeout_ms + DRAIN_MARGIN_MS);
 }
 
 /* These keys replace parts of Java's client, often to reach something that is not HBase at all. */

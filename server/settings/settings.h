@@ -26,6 +26,7 @@ typedef struct
   gint64 scanner_idle_ms;
   gint64 drain_delay_ms;
   gint64 drain_timeout_ms;
+  gboolean drain_timeout_is_default;
   gint64 max_message_bytes;
   gint64 max_scanners;
   gint64 max_connections;

@@ -85,7 +85,8 @@ const HbrOption hbr_options[] = {
     .help = "Time to go on serving after SIGTERM while /readyz fails, so that a balancer can "
             "move clients away." },
   { .flags = "--drain-timeout-ms", MILLISECONDS (drain_timeout_ms, 0), .initial = "65000",
-    .help = "Time that calls in progress then have to finish." },
+    .help = "Time that calls in progress then have to finish. Unless it is set, it grows to 5 s "
+            "more than --call-timeout-ms." },
 
   { HEADING ("Limits") },
   { .flags = "--max-message-bytes", NUMBER (max_message_bytes, "SIZE", 1, G_MAXINT32),

@@ -144,7 +144,7 @@ def test_systemd_hears_of_the_start_and_the_stop(start_hbridge, silent_server, t
         assert soft == hard
         gateway.send_signal(signal.SIGHUP)
         gateway.send_signal(signal.SIGINT)
-        assert systemd.recv(100) == b"STOPPING=1"
+        assert systemd.recv(100) == b"STOPPING=1\nEXTEND_TIMEOUT_USEC=75000000"
         assert gateway.wait() == 0
 
 

@@ -237,7 +237,12 @@ test_a_call_has_time_for_a_lost_reply (void)
       g_autoptr (HbrSettings) settings = load (NULL, cases[i].flags);
 
       g_assert_cmpint (settings->cluster.call_timeout_ms, ==, cases[i].call_timeout_ms);
+      g_assert_cmpint (settings->drain_timeout_ms, ==,
+                       MAX (cases[i].call_timeout_ms, 60000) + 5000);
     }
+
+  g_autoptr (HbrSettings) chosen = load (NULL, "--rpc-timeout-ms 90000 --drain-timeout-ms 9");
+  g_assert_cmpint (chosen->drain_timeout_ms, ==, 9);
 }
 
 static void
