@@ -61,7 +61,8 @@ read_visibility (const HbrCall *call, HbrValue value)
   return hbr_value_get_bytes (fields[1]);
 }
 
-static gboolean
+/* Flattened, since with the shape known the compiler drops most of the work for each cell. */
+__attribute__ ((flatten)) static gboolean
 read_cells (HbrCall *call, HbrValue list, gint64 timestamp, GError **error)
 {
   HbrCursor cursor = hbr_thrift_get_cursor (call, list);

@@ -107,10 +107,13 @@ gboolean
 hbr_cursor_read_struct (HbrCursor *cursor, const HbrShape *shape, HbrValue *values, GError **error)
 {
   HbrCursor local = *cursor;
-
   HbrFieldHeader field = { 0 };
+  HbrSlice bytes;
 
   memset (values, 0, shape->n_fields * sizeof *values);
+  while (hbr_cursor_take_binary_field (&local, &field.id, &bytes))
+    if ((guint)field.id < shape->n_fields && shape->fields[field.id].type == T_STRING)
+      values[field.id] = (HbrValue){ bytes.data, (gint64)bytes.length };
   while (hbr_cursor_read_field (&local, &field) && field.type != T_STOP)
     {
       HbrValue value = read_field_value (&local, field);

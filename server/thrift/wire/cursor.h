@@ -153,6 +153,23 @@ hbr_cursor_read_field (HbrCursor *cursor, HbrFieldHeader *field)
   return TRUE;
 }
 
+/* A shortcut for what most of a large request is: a binary field, in the binary protocol. Reads its
+ * header and its value. At anything else, returns FALSE and stays where it was. */
+G_ALWAYS_INLINE static inline gboolean
+hbr_cursor_take_binary_field (HbrCursor *cursor, gint16 *id, HbrSlice *value)
+{
+  const gsize header_bytes = 7;
+
+  if (cursor->compact || !hbr_cursor_has (cursor, header_bytes) || cursor->at[0] != T_STRING)
+    return FALSE;
+  *value = hbr_slice (cursor->at + header_bytes, hbr_load_u32 (cursor->at + 3));
+  if (!hbr_cursor_has (cursor, header_bytes + value->length))
+    return FALSE;
+  *id = (gint16)hbr_load_u16 (cursor->at + 1);
+  cursor->at = value->data + value->length;
+  return TRUE;
+}
+
 /* Moves past a struct of binary values and numbers whose ids rise, which is what a cell looks like.
  * At anything else, or if the bytes run out, returns FALSE and stays where it was. */
 G_ALWAYS_INLINE static inline gboolean
@@ -163,7 +180,10 @@ hbr_cursor_pass_flat_struct (HbrCursor *cursor)
   HbrSlice bytes;
   gint64 number;
 
-  for (gint16 last_id = 0; hbr_cursor_read_field (&local, &field); last_id = field.id)
+  for (gint16 id; hbr_cursor_take_binary_field (&local, &id, &bytes); field.id = id)
+    if (id <= field.id)
+      return FALSE;
+  for (gint16 last_id = field.id; hbr_cursor_read_field (&local, &field); last_id = field.id)
     {
       if (field.type == T_STOP)
         {
