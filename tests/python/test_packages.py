@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from shlex import join
 
 import pytest
 
@@ -13,11 +14,15 @@ from support.commands import run
 pytestmark = pytest.mark.timeout(1200)
 
 JOBS = os.cpu_count()
+THRIFT2_IDL = "share/hbridge/idl/thrift2/hbase.thrift"
 INSTALLED = [
     "bin/hbridge",
     "bin/hbridge-shell",
     "share/hbridge/idl/thrift1/Hbase.thrift",
-    "share/hbridge/idl/thrift2/hbase.thrift",
+    THRIFT2_IDL,
+    "share/hbridge/idl/hbridge/operations.thrift",
+    "share/hbridge/alerts.yml",
+    "share/hbridge/dashboard.json",
 ]
 
 
@@ -47,14 +52,14 @@ def check_installation(start_hbridge, tmp_path):
         elsewhere.mkdir()
         shutil.rmtree(sources)
 
-        daemon, shell, *idls = (prefix / name for name in INSTALLED)
-        assert all(idl.is_file() for idl in idls)
+        assert [name for name in INSTALLED if not (prefix / name).is_file()] == []
+        daemon, shell = prefix / "bin/hbridge", prefix / "bin/hbridge-shell"
         for program in daemon, shell:
             page = run("man", "-M", prefix / "share/man", program.name, env={"MANWIDTH": 200})
             assert "--port" in page.stdout
 
         port = str(start_hbridge(binary=daemon).port)
-        run("thrift", "--gen", "py", idls[1], cwd=elsewhere)
+        run("thrift", "--gen", "py", prefix / THRIFT2_IDL, cwd=elsewhere)
         remote = [sys.executable, "gen-py/hbase/THBaseService-remote", "-h", f"{HOST}:{port}"]
         namespaces = run(*remote, "listNamespaces", cwd=elsewhere, env={"PYTHONPATH": "gen-py"})
         assert "'hbase'" in namespaces.stdout
@@ -89,6 +94,9 @@ def test_tarball(clone, tmp_path, check_installation):
     (unpacked,) = tmp_path.glob("hbridge-*")
     configure(unpacked, prefix)
     run("make", f"-j{JOBS}", "install", cwd=unpacked)
+    run("make", "clients", f"PIP={join([sys.executable, '-m', 'pip'])}", cwd=unpacked)
+    for package in "hbridge-*.whl", "hbridge-*.gem", "hbridge-go/go.mod":
+        assert any(unpacked.glob(f"clients/dist/{package}")), package
     check_installation(unpacked, prefix)
 
 
