@@ -6,6 +6,8 @@
 #include "shell/output.h"
 #include "shell/pasted.h"
 
+#define DEFAULT_PREFIX "default:"
+
 typedef struct
 {
   HbrHandler *run;
@@ -65,12 +67,33 @@ change_each (HbrGateway *gateway, const Change *change, const GPtrArray *tables,
                       change->participle);
 }
 
+/* HBase also tries a name of the default namespace with "default:" before it, so that 'de.*' would
+ * match every table there. That counts only if @regex spells the prefix out. */
+static GPtrArray *
+list_named_tables (HbrGateway *gateway, const char *regex, GError **error)
+{
+  g_autoptr (GPtrArray) matched = hbr_list_tables (gateway, regex, error);
+  g_autofree char *narrowed = NULL;
+  GPtrArray *named;
+
+  if (matched == NULL || strstr (regex, DEFAULT_PREFIX) != NULL)
+    return g_steal_pointer (&matched);
+
+  narrowed = g_strconcat ("(?!" DEFAULT_PREFIX ")(?:", regex, ")", NULL);
+  named = hbr_list_tables (gateway, narrowed, error);
+  if (named != NULL && named->len < matched->len)
+    hbr_print_note ("%u table(s) match only with '" DEFAULT_PREFIX "' before their names, and are "
+                    "left out",
+                    matched->len - named->len);
+  return named;
+}
+
 /* Changes the tables that were shown, and none that has come to match since. */
 static gboolean
 change_all (const HbrRequest *request, const Change *change, GError **error)
 {
   const char *regex = hbr_value_find_text (request->arguments, "REGEX", NULL);
-  g_autoptr (GPtrArray) tables = hbr_list_tables (request->gateway, regex, error);
+  g_autoptr (GPtrArray) tables = list_named_tables (request->gateway, regex, error);
   g_autofree char *question = NULL;
   HbrAnswer answer;
 

@@ -230,6 +230,21 @@ def test_many_tables_change_only_after_a_yes(shell, client, new_table, tmp_path)
     ]
 
 
+def test_a_pattern_does_not_match_through_the_default_namespaces_name(shell, table):
+    """HBase also tries each name with "default:" before it, which 'de.*' matches."""
+    name = table.decode()
+
+    def ask(regex):
+        return shell.run("-c", f"disable_all '{regex}'; n").stderr
+
+    for regex in f"de.*{name}", f"absent|.*u.*{name}", f"(?:d|e).*{name}":
+        assert name in shell.lines(f"list '{regex}'")
+        assert "(y/n)" not in ask(regex)
+        assert "1 table(s) match only with 'default:'" in ask(regex)
+    for regex in f"default:{name}", f"absent|.*{name}":
+        assert ask(regex) == f"{name}\n\nDisable the above 1 tables (y/n)? n\n"
+
+
 def test_a_table_among_many_may_have_a_name_beyond_ascii(shell):
     prefix = unique_name().decode()
     script = f"create '{prefix}é', 'f'; disable_all '{prefix}.*'; y; drop_all '{prefix}.*'; y"
