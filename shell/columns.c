@@ -4,17 +4,26 @@
 #include "shell/output.h"
 #include "shell/types.h"
 
+/* Returns: what follows the last colon; absent if there is none. */
+static HbrSlice
+find_ending (HbrSlice qualifier)
+{
+  HbrSlice ending = HBR_NO_SLICE;
+
+  for (gsize i = 0; i < qualifier.length; i++)
+    if (qualifier.data[i] == ':')
+      ending = hbr_slice_skip (qualifier, i + 1);
+  return ending;
+}
+
 HbrColumn
 hbr_column_parse (const HbrValue *name)
 {
   HbrColumn column = { 0 };
-  HbrSlice ending = HBR_NO_SLICE;
+  HbrSlice ending;
 
   hbr_slice_split (hbr_value_slice (name), ':', &column.family, &column.qualifier);
-  for (gsize i = 0; i < column.qualifier.length; i++)
-    if (column.qualifier.data[i] == ':')
-      ending = hbr_slice_skip (column.qualifier, i + 1);
-
+  ending = find_ending (column.qualifier);
   column.formatter = hbr_formatter_find (ending);
   if (column.formatter != NULL)
     column.qualifier.length -= ending.length + 1;
@@ -23,8 +32,23 @@ hbr_column_parse (const HbrValue *name)
   return column;
 }
 
-Thrift2TColumn *
-hbr_column_to_thrift (const HbrColumn *column)
+gboolean
+hbr_column_check_for_delete (const HbrValue *name, GError **error)
+{
+  const HbrColumn column = hbr_column_parse (name);
+  g_autofree char *shown = NULL;
+
+  if (column.formatter == NULL || hbr_formatter_find (find_ending (column.qualifier)) != NULL)
+    return TRUE;
+  shown = hbr_slice_escape (hbr_value_slice (name));
+  return hbr_fail (error,
+                   "a delete takes no formatter: leave it out of '%s', or if it is part of the "
+                   "qualifier, write '%s:toStringBinary'",
+                   shown, shown);
+}
+
+static Thrift2TColumn *
+column_to_thrift (const HbrColumn *column)
 {
   Thrift2TColumn *thrift = g_object_new (THRIFT2_TYPE_T_COLUMN, NULL);
 
@@ -68,7 +92,7 @@ gboolean
 hbr_columns_to_thrift (const GArray *columns, GPtrArray *thrift_columns)
 {
   for (guint i = 0; i < columns->len; i++)
-    g_ptr_array_add (thrift_columns, hbr_column_to_thrift (column_at (columns, i)));
+    g_ptr_array_add (thrift_columns, column_to_thrift (column_at (columns, i)));
   return columns->len > 0;
 }
 

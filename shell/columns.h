@@ -19,8 +19,9 @@ typedef struct
 /* Any text is some column. */
 HbrColumn hbr_column_parse (const HbrValue *name);
 
-/* Returns: the same column for a call. */
-Thrift2TColumn *hbr_column_to_thrift (const HbrColumn *column);
+/* Fails if @name has a formatter, which may be meant as part of the qualifier: a wrong guess would
+ * delete another column. One that only protects such a qualifier is allowed. */
+gboolean hbr_column_check_for_delete (const HbrValue *name, GError **error);
 
 /* Returns: the HbrColumns that are named anywhere in @arguments. */
 GArray *hbr_columns_collect (const HbrValue *arguments);

@@ -2,6 +2,7 @@
 
 #include "common/suggest.h"
 #include "shell/binding.h"
+#include "shell/columns.h"
 #include "shell/commands.h"
 #include "shell/confirmation.h"
 #include "shell/output.h"
@@ -12,15 +13,20 @@ check_statement (HbrStatement *statement, GError **error)
 {
   const HbrCommand *command = hbr_command_find (statement->name, error);
   g_autoptr (GError) mismatch = NULL;
-  g_autofree char *usage = NULL;
+  const HbrValue *column;
 
   if (command == NULL)
     return FALSE;
-  if (hbr_bind (statement->arguments, command->signature, command->options, &mismatch))
-    return TRUE;
+  if (!hbr_bind (statement->arguments, command->signature, command->options, &mismatch))
+    {
+      g_autofree char *usage = hbr_command_usage (command);
 
-  usage = hbr_command_usage (command);
-  return hbr_fail (error, "%s\nUsage: %s", mismatch->message, usage);
+      return hbr_fail (error, "%s\nUsage: %s", mismatch->message, usage);
+    }
+
+  column = hbr_value_find (statement->arguments, "COLUMN");
+  return (command->options & HBR_DELETE_OPTIONS) == 0 || column == NULL
+         || hbr_column_check_for_delete (column, error);
 }
 
 static void

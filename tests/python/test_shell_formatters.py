@@ -102,6 +102,21 @@ def test_a_qualifier_may_hold_colons(shell, client, table, t):
     assert shell.run("-c", f"{reads}; count {t}, COLUMNS => {columns}").stderr == ""
 
 
+def test_a_delete_takes_no_formatter(shell, client, table, t):
+    """Otherwise a column that scan shows as cf:x:toInt would cost the user cf:x."""
+    cells = [t2.TColumnValue(b"cf", each, each) for each in (b"x", b"x:toInt")]
+    client.put(table, t2.TPut(b"r", cells))
+    for command in (
+        f"delete {t}, 'r'",
+        f"deleteall {t}, 'r'",
+        f"deleteall {t}, ROWPREFIXFILTER => 'r'",
+    ):
+        assert "'cf:x:toInt:toStringBinary'" in shell.error(f"{command}, 'cf:x:toInt'")
+    assert values(client.get(table, t2.TGet(b"r"))) == [b"x", b"x:toInt"]
+    shell.lines(f"deleteall {t}, 'r', 'cf:x:toInt:toStringBinary'")
+    assert values(client.get(table, t2.TGet(b"r"))) == [b"x"]
+
+
 def test_no_mistake_passes_for_no_rows(shell, t):
     shell.lines(f"incr {t}, 'r', 'cf:n'")
     refusals = {
