@@ -71,14 +71,21 @@ gboolean
 hbr_gateway_end (HbrGateway *gateway, gconstpointer client, gboolean succeeded, GError **error)
 {
   const char *thrown = NULL;
+  const char *class_name = NULL; /* which only hbridge gives */
 
   if (gateway->io_error != NULL)
-    thrown = gateway->io_error->message != NULL ? gateway->io_error->message : "TIOError";
+    {
+      thrown = gateway->io_error->message ?: "TIOError";
+      class_name = gateway->io_error->exceptionClass;
+    }
   else if (gateway->illegal_argument != NULL)
     thrown = gateway->illegal_argument->message != NULL ? gateway->illegal_argument->message
                                                         : "TIllegalArgument";
   else if (gateway->operation_error != NULL)
-    thrown = gateway->operation_error->message ?: "OperationError";
+    {
+      thrown = gateway->operation_error->message ?: "OperationError";
+      class_name = gateway->operation_error->exceptionClass;
+    }
   else if (client == gateway->operations
            && g_error_matches (gateway->error, THRIFT_APPLICATION_EXCEPTION_ERROR,
                                THRIFT_APPLICATION_EXCEPTION_ERROR_UNKNOWN_METHOD))
@@ -86,10 +93,9 @@ hbr_gateway_end (HbrGateway *gateway, gconstpointer client, gboolean succeeded, 
   else if (gateway->error != NULL && gateway->error->domain == THRIFT_APPLICATION_EXCEPTION_ERROR)
     thrown = gateway->error->message;
 
-  /* A TIOError names HBase's exception only in its text. */
   if (thrown != NULL)
     g_set_error_literal (error, HBR_SHELL_ERROR,
-                         g_str_has_prefix (thrown, "TableNotFoundException")
+                         g_strcmp0 (class_name, "TableNotFoundException") == 0
                              ? HBR_SHELL_ERROR_TABLE_NOT_FOUND
                              : HBR_SHELL_ERROR_FAILED,
                          thrown);
