@@ -12,6 +12,7 @@ import json
 import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from itertools import pairwise
 from pathlib import Path
 
 import hbridge
@@ -59,10 +60,11 @@ def main() -> None:
 
     with hbridge.connect(args.host, args.port) as connection:
         locations = connection.thrift2.getAllRegionLocations(args.table)
-    # The replicas of a region share its range.
-    ranges = sorted({(each.regionInfo.startKey, each.regionInfo.endKey) for each in locations})
-    if not ranges:
+    if not locations:
         sys.exit(f"There is no table {args.table.decode()}.")
+    # These ranges cover each key once, even if the list has replicas, holes or overlaps.
+    splits = sorted({each.regionInfo.startKey for each in locations} - {b""})
+    ranges = list(pairwise([b"", *splits, b""]))
     args.directory.mkdir(parents=True, exist_ok=True)
     if any(args.directory.iterdir()):
         sys.exit(f"{args.directory} is not empty.")

@@ -16,6 +16,7 @@ from support.installed import SUFFIXES
 from support.proxied import *  # noqa: F403
 from support.stores import Thrift2Store
 from support.stubs import t2
+from support.tables import make_put
 from support.tour import sample_rows
 
 TOUR_OUTPUT = r"""Put three rows and scan them:
@@ -84,6 +85,19 @@ def test_export_then_load_copies_a_table_with_its_history(job, client, new_table
     assert scan(client, copy, maxVersions=9) == scan(client, source, maxVersions=9)
     assert len(client.get(copy, t2.TGet(b"k\xff", maxVersions=9)).columnValues) == 3
     assert "cf has VERSIONS=1" in job("bulk_load.py", new_table(versions=1), *parts).stderr
+
+
+def test_export_skips_no_rows_for_a_region_that_is_not_listed(job, client, new_table, tmp_path):
+    source = new_table(splits=[b"h", b"p"])
+    client.putMultiple(source, [make_put(row) for row in (b"a", b"m", b"z")])
+    [middle] = client.getScannerResults(b"hbase:meta", t2.TScan(source + b",h,"), 1)
+    client.deleteSingle(b"hbase:meta", t2.TDelete(middle.row))
+    try:  # The gateway still has the region in its cache.
+        export = job("export.py", source, tmp_path / "out")
+    finally:
+        cells = [t2.TColumnValue(c.family, c.qualifier, c.value) for c in middle.columnValues]
+        client.put(b"hbase:meta", t2.TPut(middle.row, cells))
+    assert export.stdout.startswith("Exported 3 rows")
 
 
 def test_a_missing_table_and_a_used_directory_are_refused(job, table, tmp_path):
