@@ -56,7 +56,8 @@ def test_a_replica_is_read_and_is_no_split(shell, new_table):
     t = f"'{new_table(splits=[b'm'], attributes={b'REGION_REPLICATION': b'2'}).decode()}'"
     assert shell.field("key", f"put {t}, 'r', 'cf', 1; flush {t}; get_splits {t}") == ["m"]
     read = f"get {t}, 'r', CONSISTENCY => 'TIMELINE', REGION_REPLICA_ID => 1"
-    wait_until(lambda: shell.field("stale", read) == [True], "the replica to catch up")
+    shell.lines(f"disable {t}; enable {t}")  # the replica sees the flushed file as it reopens
+    assert shell.field("stale", read) == [True]
     assert "may be stale" in shell.lines(read)[-1]
 
 
