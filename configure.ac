@@ -6,10 +6,19 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+have_cflags=${CFLAGS+yes}
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AM_PROG_AR
 AC_PROG_RANLIB
+
+# Inlining across files saves a tenth of the CPU of a large batch. The objects also hold plain code,
+# for the test that replaces functions at link time.
+AS_IF([test -z "$have_cflags"],
+  [AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#ifdef __clang__
+                                        #error
+                                        #endif]])],
+     [CFLAGS="-g -O3 -flto=auto -ffat-lto-objects"])])
 
 AC_DEFUN([HBR_NEED_PROGRAM],
   [AC_PATH_PROG([$1], [$2])

@@ -22,7 +22,7 @@ check_PROGRAMS += tests/unit/pace-test
 check_PROGRAMS += tests/unit/dispatch-test tests/unit/order-test
 fake_server_sources = tests/unit/fake-server.c tests/unit/fake-server.h
 tests_unit_dispatch_test_SOURCES = tests/unit/dispatch-test.c $(fake_server_sources)
-tests_unit_dispatch_test_LDFLAGS = $(AM_LDFLAGS) \
+tests_unit_dispatch_test_LDFLAGS = $(AM_LDFLAGS) -fno-lto \
 	-Wl,--wrap=hbr_link_send,--wrap=hbr_scheduler_get_hold
 tests_unit_order_test_SOURCES = tests/unit/order-test.c $(fake_server_sources)
 tests_unit_order_test_LDFLAGS = $(tests_unit_dispatch_test_LDFLAGS)
