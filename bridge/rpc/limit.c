@@ -19,6 +19,8 @@
 /* An RPC that takes this many times the usual holds up no others. */
 #define MAX_HOLD_RPCS 4
 
+#define STEADY_PROBES 3
+
 /* Long RPCs may make short ones take this many times as long. */
 #define TOLERATED_SLOWDOWN 3
 
@@ -31,6 +33,12 @@
 /* A baseline that is too low corrects itself, as it drives the long classes down to where it is
  * measured again. One that is too high would not. */
 #define BASELINE_LIFE_US (60 * HBR_SECONDS)
+
+typedef struct
+{
+  gint64 best_us;
+  gint64 worst_us;
+} Range;
 
 void
 hbr_server_limit_init (HbrServerLimit *limit, gint64 now_us)
@@ -167,16 +175,49 @@ hbr_server_limit_wants_probe (const HbrServerLimit *limit, HbrRpcClass class)
 }
 
 void
-hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gboolean was_full,
-                             gint64 round_trip_us, gint64 queued_us)
+hbr_server_limit_forget_probes (HbrServerLimit *limit)
+{
+  limit->n_probes = 0;
+  limit->queue_percent = 0;
+}
+
+/* Returns: the best and the worst of the latest @count round trips. */
+static Range
+find_round_trips (const HbrServerLimit *limit, guint count)
+{
+  Range range = { G_MAXINT64, 0 };
+
+  for (guint i = limit->n_probes - MIN (count, limit->n_probes); i != limit->n_probes; i++)
+    {
+      gint64 round_trip_us = limit->round_trips_us[i % G_N_ELEMENTS (limit->round_trips_us)];
+
+      range = (Range){ MIN (range.best_us, round_trip_us), MAX (range.worst_us, round_trip_us) };
+    }
+  return range;
+}
+
+/* Returns: the server's distance, now that a round trip has taken @round_trip_us. Even past the
+ * queue, a busy server is slow at times, so the best of several counts. */
+static gint64
+measure_distance (HbrServerLimit *limit, gint64 round_trip_us)
 {
   const guint n_kept = G_N_ELEMENTS (limit->round_trips_us);
 
-  /* Even past the queue, a busy server is slow at times, so the best of several counts. */
   limit->round_trips_us[limit->n_probes++ % n_kept] = round_trip_us;
-  for (guint i = 0; i < MIN (limit->n_probes, n_kept); i++)
-    round_trip_us = MIN (round_trip_us, limit->round_trips_us[i]);
 
+  /* Load makes round trips uneven. If they are long and steady, the server is now farther away. */
+  Range all = find_round_trips (limit, n_kept), latest = find_round_trips (limit, STEADY_PROBES);
+  if (latest.best_us < 2 * all.best_us || latest.worst_us - latest.best_us > latest.best_us / 8)
+    return all.best_us;
+  hbr_server_limit_forget_probes (limit);
+  return limit->round_trips_us[limit->n_probes++] = latest.best_us;
+}
+
+void
+hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gboolean was_full,
+                             gint64 round_trip_us, gint64 queued_us)
+{
+  round_trip_us = measure_distance (limit, round_trip_us);
   if (class == HBR_RPC_SHORT)
     {
       gint64 percent = (queued_us - round_trip_us) * 100 / MAX (limit->mean_us[class], 1);

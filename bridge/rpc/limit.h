@@ -101,5 +101,8 @@ gboolean hbr_server_limit_wants_probe (const HbrServerLimit *limit, HbrRpcClass 
 void hbr_server_limit_note_probe (HbrServerLimit *limit, HbrRpcClass class, gboolean was_full,
                                   gint64 round_trip_us, gint64 queued_us);
 
+/* Call when the probes so far are too old to tell anything. */
+void hbr_server_limit_forget_probes (HbrServerLimit *limit);
+
 /* Returns: what the probes so far allow. */
 HbrHold hbr_server_limit_get_hold (const HbrServerLimit *limit);

@@ -18,6 +18,7 @@ HBR_DEFINE_METRIC (wait_metric, "hbridge_server_wait_seconds",
 #define TICK_US (20 * HBR_MS)
 
 #define PROBE_INTERVAL_US (25 * HBR_MS)
+#define PROBE_LIFE_US (10 * PROBE_INTERVAL_US)
 
 /* While nothing waits, a session adds the times of its short RPCs to the server's this often. */
 #define REPORT_INTERVAL_US (5 * HBR_MS)
@@ -344,6 +345,11 @@ probe_if_due (Scheduler *scheduler, HbrRpcClass class, gboolean always, gint64 n
   g_mutex_lock (&server->mutex);
   gboolean is_full = hbr_server_limit_wants_probe (&server->limit, class);
   gboolean is_due = now_us >= server->probe_due_us && (is_full || always);
+  if (is_due && now_us - server->probe_due_us > PROBE_LIFE_US)
+    {
+      hbr_server_limit_forget_probes (&server->limit);
+      server->hold_percent = 0;
+    }
   if (is_due)
     server->probe_due_us = G_MAXINT64;
   g_mutex_unlock (&server->mutex);

@@ -124,6 +124,12 @@ test_only_a_queue_in_the_server_lets_calls_be_held (void)
   g_assert_cmpuint (probe_often (&scene, 100, 3 * HBR_MS, 100), ==, 0); /* it is far */
   g_assert_cmpuint (probe_often (&scene, 5 * HBR_MS, 100, 100), ==, 0); /* its log is slow */
 
+  /* It moves away, which must not pass for a queue. */
+  end_rpcs (&scene, HBR_RPC_SHORT, fill (&scene, HBR_RPC_SHORT, 4), HBR_RPC_SERVED, 10 * HBR_MS);
+  for (guint i = 0; i < 3; i++)
+    hbr_server_limit_note_probe (&scene.limit, HBR_RPC_SHORT, FALSE, 10 * HBR_MS, 10 * HBR_MS);
+  g_assert_cmpuint (hbr_server_limit_get_hold (&scene.limit).percent, ==, 0);
+
   /* It pauses once. */
   hbr_server_limit_note_probe (&scene.limit, HBR_RPC_SHORT, FALSE, 100, HBR_SECONDS);
   g_assert_cmpuint (hbr_server_limit_get_hold (&scene.limit).percent, <, 10);
