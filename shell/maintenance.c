@@ -41,6 +41,9 @@ hbr_run_split (const HbrRequest *request, GError **error)
   g_autoptr (GByteArray) key = hbr_request_get_bytes (request, "KEY");
   gint32 count = 0;
 
+  /* The call would take it for no key, as when a script's variable is unset. */
+  if (key->len == 0 && hbr_value_find (request->arguments, "KEY") != NULL)
+    return hbr_fail (error, "KEY is empty; leave it out to split each region in its middle");
   if (!HBR_OPERATION (request->gateway, error, split_regions, &count, target, key))
     return FALSE;
   hbr_print_text ("%d region(s) split", count);

@@ -81,6 +81,13 @@ def test_flush_compact_and_split(shell, operations, new_table):
     assert shell.error(f"flush {t[:-2]}'").endswith(f"; did you mean {t}?\n")
 
 
+def test_an_empty_key_does_not_split_every_region(shell, client, operations, table, t):
+    client.putMultiple(table, [make_put(b"%02d" % n, b"v" * 100_000) for n in range(10)])
+    assert "KEY is empty" in shell.error(f"flush {t}; split {t}, ''")
+    assert start_keys(operations, table) == [b""]
+    assert shell.json(f"split {t}") == [{"split": 1}]
+
+
 def test_a_snapshot_from_birth_to_death(shell, table, t, tmp_path):
     name, clone = snapshot_name(), unique_name().decode()
     shell.lines(f"""
