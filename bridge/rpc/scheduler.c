@@ -480,7 +480,7 @@ judge (const Sent *sent, const GError *error, gint64 now_us)
   if (error == NULL)
     return sent->is_data ? HBR_RPC_SERVED : HBR_RPC_UNINFORMATIVE;
   return error->code == HBR_ERROR_OVERLOADED
-                 || (hbr_error_get_details (error)->is_timeout
+                 || (sent->is_data && hbr_error_get_details (error)->is_timeout
                      && now_us - sent->sent_us >= MIN_TELLING_TIMEOUT_US)
              ? HBR_RPC_OVERLOADED
              : HBR_RPC_UNINFORMATIVE;
