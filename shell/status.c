@@ -101,7 +101,7 @@ report_transition (gconstpointer item)
   g_autofree char *time = hbr_format_timestamp (transition->since);
   g_autoptr (GString) members = g_string_new (NULL);
 
-  hbr_print_text ("    %s is %s since %s", name, state, time);
+  hbr_print_text ("    %s is %s since %s", name, state, transition->since != 0 ? time : "now");
   hbr_json_add_text (members, "region", name);
   hbr_json_add_text (members, "state", state);
   hbr_json_add (members, "since", "%" G_GINT64_FORMAT, transition->since);

@@ -99,7 +99,7 @@ struct RegionInTransition {
   1: required binary name
   /** HBase's name for it, such as "OPENING". */
   2: required string state
-  /** When it entered that state. */
+  /** When the transition last made progress; 0 if it has yet to start. */
   3: required i64 since
 }
 

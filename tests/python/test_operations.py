@@ -289,7 +289,7 @@ def test_regions_in_transition_are_reported(client, operations, new_table):
         reopening, seen = pool.submit(reopen), []
         while not reopening.done():
             transitions = operations.getClusterStatus(False).regionsInTransition
-            seen += [each for each in transitions if each.name in names]
+            seen += [each for each in transitions if each.name in names and each.since != 0]
         reopening.result()
         return seen
 
