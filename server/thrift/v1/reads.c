@@ -16,7 +16,7 @@ static gboolean
 read_columns (HbrCall *call, HbrValue list, HbrQuery *query, GError **error)
 {
   HbrCursor cursor;
-  HbrSlice name;
+  HbrSlice name = HBR_NO_SLICE;
   guint32 count;
 
   if (!hbr_thrift_enter (call, list, T_LIST, T_STRING, &cursor, &count, error))
