@@ -6,9 +6,6 @@
 #include "bridge/locate/locator.h"
 #include "bridge/locate/replica.h"
 
-/* A piece ends only between rows, so it can have twice this: less than the 5,000 actions that HBase
- * warns about. */
-#define MAX_PIECE_OPS 1000
 #define ROW_BYTES_PER_ATTEMPT ((gsize)16 * 1024 * 1024)
 
 static void begin_attempt (gpointer data);
@@ -344,7 +341,7 @@ hbr_batch_run (HbrBatch *batch, HbrBatchFunc callback, gpointer data)
   g_assert (batch->pending != NULL); /* it is sealed */
   batch->callback = callback;
   batch->data = data;
-  batch->max_piece_ops = MAX_PIECE_OPS;
+  batch->max_piece_ops = HBR_MAX_PIECE_OPS;
   if (!batch->reads)
     batch->retry.caller.client = NULL;
   hbr_retry_init (&batch->retry, &batch->retry.caller);

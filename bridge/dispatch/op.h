@@ -109,6 +109,10 @@ struct HbrOp
   HbrResult result;
 };
 
+/* A piece ends only between rows, so it can have twice this: less than the 5,000 actions that HBase
+ * warns about. */
+#define HBR_MAX_PIECE_OPS 1000
+
 /* One attempt takes at most this many operations, so that it holds up its loop only briefly. */
 #define HBR_MAX_ATTEMPT_OPS 16384
 

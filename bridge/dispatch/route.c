@@ -49,7 +49,13 @@ on_piece_end (const HbrOp *ops, const GError *error, gpointer data)
       hbr_route_fail (route, unsent);
     }
   else
-    ask_for_turns (route);
+    {
+      /* A quota that was only used up for a moment may have made the pieces far too small. */
+      guint *most = &ops->batch->max_piece_ops;
+
+      *most = MIN (*most + *most / 4 + 1, HBR_MAX_PIECE_OPS);
+      ask_for_turns (route);
+    }
 }
 
 /* One row's operations stay in one piece, which keeps their order. */

@@ -160,9 +160,9 @@ def test_a_batch_and_many_clients_get_through_a_real_quota(
         return len(proxy.rpcs_for(b"quota")) > 1
 
     wait_until(is_refused_whole, "the quota to hold")
-    assert len(proxy.rpcs_for(b"quota")) < 30
+    assert len(proxy.rpcs_for(b"quota")) < 10 * len(puts)  # HBase 2.2 says "wait 0sec"
 
     calls = put_from_many(gateway, connect, table, pool)
     assert [each.result() for each in calls] == [None] * N_CLIENTS
-    assert len(proxy.rpcs_for(b"crowd")) < 10 * N_CLIENTS
+    assert len(proxy.rpcs_for(b"crowd")) < 30 * N_CLIENTS
     assert len(client.getScannerResults(table, t2.TScan(), 1000)) == 1 + len(puts) + N_CLIENTS

@@ -247,6 +247,26 @@ test_a_batch_shrinks_to_fit_a_quota (FakeServer *server, gconstpointer unused)
   assert_ended (&call, -1);
 }
 
+static void
+test_pieces_grow_back_once_the_quota_has_room (FakeServer *server, gconstpointer unused)
+{
+  guint n_rpcs = 0;
+  Call call;
+
+  start (server, &call, 1, FALSE, 0, 1000);
+  for (guint size = 1000; size > 4;)
+    {
+      FakeRpc *rpc = fake_server_await (server);
+
+      size = rpc->actions->len;
+      fake_rpc_fail (rpc, "RpcThrottlingException", "too many - wait 2ms");
+    }
+  for (; !call.is_done; n_rpcs++)
+    fake_rpc_answer (fake_server_await (server), NULL);
+  g_assert_cmpuint (n_rpcs, <, 40);
+  assert_ended (&call, -1);
+}
+
 /* Batches of this size do not merge, so each call is one RPC. */
 static void
 test_a_client_does_not_queue_behind_anothers_backlog (FakeServer *server, gconstpointer unused)
@@ -355,6 +375,7 @@ main (int argc, char **argv)
   ADD (a_passing_error_merges_again_and_a_permanent_one_separates);
   ADD (a_large_batch_goes_in_pieces_a_few_at_a_time);
   ADD (a_batch_shrinks_to_fit_a_quota);
+  ADD (pieces_grow_back_once_the_quota_has_room);
   ADD (a_client_does_not_queue_behind_anothers_backlog);
   ADD (a_write_that_never_gets_a_turn_is_not_applied);
   ADD (slow_gets_stop_merging);
